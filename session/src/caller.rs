@@ -1,0 +1,69 @@
+//! Who asks, and with what settings. The daemon takes these from each request, never from its own environment.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use reenact_bundle_format::{Failure, SigningKey};
+use serde::{Deserialize, Serialize};
+
+use crate::{Home, Result, home};
+
+/// The options that every command takes.
+#[derive(Debug, Clone, Default, clap::Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// The session to use [default: default]
+    #[arg(short, long, global = true, env = "REENACT_SESSION", value_name = "NAME")]
+    pub session: Option<String>,
+    /// How long a command, or one replayed step, may wait, not counting a pause [default: 30000]
+    #[arg(long, global = true, value_name = "MS")]
+    pub timeout: Option<u64>,
+    /// Skip the viewer's cursor lead-in
+    #[arg(long, global = true)]
+    pub no_narration_delay: bool,
+    /// The OpenSSH Ed25519 private key to sign with [default: this machine's]
+    #[arg(long, global = true, env = "REENACT_SIGNING_KEY", value_name = "FILE")]
+    pub key: Option<PathBuf>,
+    /// An allowed_signers file of the keys to trust
+    #[arg(long, global = true, env = "REENACT_SIGNERS", value_name = "FILE")]
+    pub signers: Option<PathBuf>,
+    /// The name to put in the evidence [default: user@host]
+    #[arg(long, global = true, env = "REENACT_OPERATOR", value_name = "NAME")]
+    pub operator: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Caller {
+    pub options: Globals,
+    pub home: Home,
+    cwd: PathBuf,
+}
+
+impl Caller {
+    /// This process, as a caller.
+    pub fn new(options: Globals) -> Result<Self> {
+        let cwd = std::env::current_dir().map_err(|error| Failure::reading(Path::new("."), error))?;
+        Ok(Self { options, home: Home::locate(&cwd)?, cwd })
+    }
+
+    /// A path that the caller gave, made absolute.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.cwd.join(path)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.options.timeout.unwrap_or(30_000))
+    }
+
+    pub fn operator(&self) -> String {
+        self.options.operator.clone().unwrap_or_else(home::account)
+    }
+
+    /// The key that the caller chose, or this machine's.
+    pub fn signing_key(&self) -> Result<SigningKey> {
+        match &self.options.key {
+            Some(path) => Ok(SigningKey::load(&self.path(path))?),
+            None => self.home.key(),
+        }
+    }
+}

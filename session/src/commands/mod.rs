@@ -1,0 +1,36 @@
+//! What a caller can ask. A command is one struct: its fields are its arguments, its doc comment is its help, and
+//! its [`Run`] is its function. The command line, the MCP tools and the reference all derive from it.
+
+mod key;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Caller, Reply, Result};
+
+pub(crate) trait Run {
+    /// What happens in the caller's own process.
+    async fn run(self, caller: &Caller) -> Result<Reply>;
+}
+
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
+        #[derive(Clone, clap::Subcommand, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum Command {
+            $($(#[$attribute])* $name($arguments),)*
+        }
+
+        impl Command {
+            pub async fn run(self, caller: &Caller) -> Result<Reply> {
+                match self {
+                    $(Self::$name(command) => Box::pin(command.run(caller)).await,)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    #[command(subcommand)]
+    Key(key::Key),
+}

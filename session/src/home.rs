@@ -1,0 +1,40 @@
+//! Where state lives on disk.
+
+use std::path::{Path, PathBuf};
+
+use reenact_bundle_format::{Failure, SigningKey};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+
+/// The folder that holds all state: `REENACT_HOME`, or the platform's data folder.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn locate(cwd: &Path) -> Result<Self> {
+        let chosen = std::env::var_os("REENACT_HOME").filter(|path| !path.is_empty()).map(|path| cwd.join(path));
+        let path = chosen.or_else(|| dirs::data_local_dir().map(|data| data.join("reenact")));
+        path.map(Self).ok_or_else(|| Failure::usage("no_home", "this account has no data folder", "Set REENACT_HOME."))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn key_path(&self) -> PathBuf {
+        self.0.join("signing_key")
+    }
+
+    /// This machine's key, made on first use.
+    pub fn key(&self) -> Result<SigningKey> {
+        Ok(SigningKey::load_or_create(&self.key_path(), &account())?)
+    }
+}
+
+/// `user@host`, with no spaces, so that it can be an `allowed_signers` principal.
+pub fn account() -> String {
+    let user = whoami::username().unwrap_or_else(|_| "unknown".into());
+    let host = whoami::hostname().unwrap_or_else(|_| "localhost".into());
+    format!("{user}@{host}").replace(char::is_whitespace, "_")
+}

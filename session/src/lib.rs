@@ -1,0 +1,13 @@
+//! Every command, defined once, and the per-session daemon that owns a browser. This crate wires the others together.
+
+mod caller;
+pub mod commands;
+mod home;
+mod reply;
+
+pub use caller::{Caller, Globals};
+pub use commands::Command;
+pub use home::Home;
+pub use reply::Reply;
+
+pub type Result<T, E = reenact_bundle_format::Failure> = std::result::Result<T, E>;
