@@ -26,6 +26,8 @@ pub struct Element {
     /// Attributes that tell elements apart: `id`, `name`, `type`, `class`, `href`, `alt`, test ids and the like.
     #[serde(skip_serializing_if = "is_default")]
     pub attributes: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub disabled: bool,
     /// Its box within its own document, whatever the scroll position.
     pub rect: Rect,
     /// Its position in the tree, as an absolute XPath. A shadow root is the step `#shadow-root`.
@@ -41,7 +43,7 @@ pub struct Element {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Context {
-    /// The texts of the table row, list item or card that holds it, in page order, less its own.
+    /// The texts of the table row, list item or card that holds it, in page order. Empty if it has only its own.
     #[serde(skip_serializing_if = "is_default")]
     pub row: Vec<String>,
     /// The title and question of the dialog that holds it.
@@ -53,6 +55,9 @@ pub struct Context {
     /// The nearest heading before it.
     #[serde(skip_serializing_if = "is_default")]
     pub heading: String,
+    /// The language that its document declares.
+    #[serde(skip_serializing_if = "is_default")]
+    pub language: String,
     /// The frames that hold it, outermost first. Empty in the top document.
     #[serde(skip_serializing_if = "is_default")]
     pub frames: Vec<FrameId>,
@@ -79,6 +84,11 @@ pub struct Fingerprint {
     /// Elements that resembled the target when it was recorded, and so are known not to be it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub look_alikes: Vec<Element>,
+}
+
+impl Fingerprint {
+    /// How many look-alikes are kept. A list this long may have been cut short.
+    pub const LOOK_ALIKES: usize = 8;
 }
 
 /// Why a replay took a changed element for the recorded one.
