@@ -2,6 +2,7 @@
 //! signed zip. No browser and no async. `docs/bundle-format.md` specifies the same for other readers.
 
 mod action;
+pub mod attestation;
 mod effects;
 mod failure;
 mod fingerprint;

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::{SigningKey, fs, layout};
+use crate::{SigningKey, attestation, fs, layout};
 
 /// A bundle on disk.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,14 +50,26 @@ impl BundleWriter {
 
     /// Signs the list and moves the bundle into place.
     pub fn finish(mut self, key: &SigningKey) -> io::Result<Sealed> {
-        let sums = std::mem::take(&mut self.sums);
-        self.add_unlisted(layout::SUMS, &mut sums.as_bytes())?;
-        self.add_unlisted(layout::SIGNATURE, &mut key.sign(layout::NAMESPACE, sums.as_bytes()).as_bytes())?;
-        Ok(Sealed { digest: hex::encode(Sha256::digest(sums)), path: self.finish_unsigned()? })
+        let digest = self.sign(layout::SUMS, layout::NAMESPACE, key)?;
+        Ok(Sealed { digest, path: self.persist()? })
     }
 
-    /// Moves into place a bundle whose list and signature were copied from another.
-    pub fn finish_unsigned(self) -> io::Result<PathBuf> {
+    /// Signs the list as attestation `number` of a bundle whose own files were added unlisted, and moves the
+    /// bundle into place.
+    pub fn finish_attestation(mut self, number: u32, key: &SigningKey) -> io::Result<PathBuf> {
+        self.sign(&attestation::path(number, layout::SUMS), attestation::NAMESPACE, key)?;
+        self.persist()
+    }
+
+    /// Writes the list as `name` with its signature beside it, and returns the list's digest.
+    fn sign(&mut self, name: &str, namespace: &str, key: &SigningKey) -> io::Result<String> {
+        let sums = std::mem::take(&mut self.sums);
+        self.add_unlisted(name, &mut sums.as_bytes())?;
+        self.add_unlisted(&format!("{name}.sig"), &mut key.sign(namespace, sums.as_bytes()).as_bytes())?;
+        Ok(hex::encode(Sha256::digest(sums)))
+    }
+
+    fn persist(self) -> io::Result<PathBuf> {
         let file = self.zip.finish()?.into_inner()?;
         file.as_file().sync_data()?;
         file.persist(&self.path)?;

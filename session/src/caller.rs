@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reenact_bundle_format::{Failure, SigningKey};
+use reenact_verifier::Trust;
 use serde::{Deserialize, Serialize};
 
 use crate::{Home, Result, home};
@@ -27,6 +28,9 @@ pub struct Globals {
     /// An allowed_signers file of the keys to trust
     #[arg(long, global = true, env = "REENACT_SIGNERS", value_name = "FILE")]
     pub signers: Option<PathBuf>,
+    /// A file of public keys never to trust, one a line
+    #[arg(long, global = true, env = "REENACT_REVOKED", value_name = "FILE")]
+    pub revoked: Option<PathBuf>,
     /// The name to put in the evidence [default: user@host]
     #[arg(long, global = true, env = "REENACT_OPERATOR", value_name = "NAME")]
     pub operator: Option<String>,
@@ -65,5 +69,22 @@ impl Caller {
             Some(path) => Ok(SigningKey::load(&self.path(path))?),
             None => self.home.key(),
         }
+    }
+
+    /// Whom this caller trusts: its own keys, those from `key trust`, and those in `--signers`, less the revoked.
+    pub fn trust(&self) -> Result<Trust> {
+        let mut trust = Trust::default();
+        let given = |path: &Option<PathBuf>| path.as_ref().map(|path| self.path(path));
+        let stored = |path: PathBuf| path.exists().then_some(path);
+        for path in [stored(self.home.key_path()), given(&self.options.key)].into_iter().flatten() {
+            trust.add_own_key(&home::account(), SigningKey::load(&path)?.public_key());
+        }
+        for path in [stored(self.home.signers_path()), given(&self.options.signers)].into_iter().flatten() {
+            trust.add_signers(&path)?;
+        }
+        for path in [stored(self.home.revoked_path()), given(&self.options.revoked)].into_iter().flatten() {
+            trust.add_revoked(&path)?;
+        }
+        Ok(trust)
     }
 }

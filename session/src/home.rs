@@ -26,6 +26,16 @@ impl Home {
         self.0.join("signing_key")
     }
 
+    /// The `allowed_signers` file that `key trust` adds to.
+    pub fn signers_path(&self) -> PathBuf {
+        self.0.join("allowed_signers")
+    }
+
+    /// The list of public keys that `key revoke` adds to.
+    pub fn revoked_path(&self) -> PathBuf {
+        self.0.join("revoked_keys")
+    }
+
     /// This machine's key, made on first use.
     pub fn key(&self) -> Result<SigningKey> {
         Ok(SigningKey::load_or_create(&self.key_path(), &account())?)

@@ -1,0 +1,102 @@
+//! The bundle's own signature, and the attestations that follow it, each citing the one before.
+
+use reenact_bundle_format::attestation::{self, Attestation, Redaction, Statement};
+use reenact_bundle_format::layout;
+use serde::Serialize;
+
+use crate::archive::Archive;
+use crate::content::parse_versioned;
+use crate::error::Refusal;
+use crate::listing::{Listing, SignedList};
+use crate::{Problem, Signer, Trust, limits};
+
+/// An attestation whose signature holds, and what is known of its signer.
+#[derive(Debug, Clone, Serialize)]
+pub struct Attested {
+    #[serde(flatten)]
+    pub attestation: Attestation,
+    pub signer: Signer,
+}
+
+pub(crate) struct Chain {
+    pub root: SignedList,
+    pub links: Vec<Link>,
+}
+
+pub(crate) struct Link {
+    pub list: SignedList,
+    pub attestation: Attestation,
+}
+
+impl Chain {
+    /// Reads every signed list, and checks that the archive holds just the files that they call for.
+    pub fn verify(archive: &Archive) -> Result<(Self, Listing), Refusal> {
+        let mut listing = Listing::default();
+        let is_attestation = |path: &str| path.split('/').next() == Some(attestation::FOLDER);
+        let root = listing.add(archive, layout::SUMS, layout::NAMESPACE, |path| !is_attestation(path))?;
+        let chain = root.and_then(|root| Self { root, links: Vec::new() }.follow(archive, &mut listing));
+        let found = listing.compare(archive)?;
+        match chain {
+            Ok(chain) => Refusal::unless_empty(found).map(|()| (chain, listing)),
+            Err(refusal) => {
+                let mut problems = refusal.into_problems()?;
+                // Past a break in the chain, nothing is known of which attestations belong.
+                let is_noise = |problem: &Problem| matches!(problem, Problem::Added { name } if is_attestation(name));
+                let others: Vec<_> = found.into_iter().filter(|it| !is_noise(it) && !problems.contains(it)).collect();
+                problems.extend(others);
+                Err(Refusal::Problems(problems))
+            }
+        }
+    }
+
+    fn follow(mut self, archive: &Archive, listing: &mut Listing) -> Result<Self, Refusal> {
+        for number in 1..=limits::ATTESTATIONS {
+            let [folder, sums, statement] =
+                ["", layout::SUMS, attestation::STATEMENT].map(|file| attestation::path(number, file));
+            if archive.find(&sums).is_none() && archive.find(&statement).is_none() {
+                break;
+            }
+            let list = listing.add(archive, &sums, attestation::NAMESPACE, |path| path.starts_with(&folder))??;
+            let attestation: Attestation = parse_versioned(&statement, &listing.read(archive, &statement)?)?;
+            if attestation.bundle != hex::encode(self.root.digest) {
+                return Err(Problem::invalid(&statement, "is about another bundle").into());
+            }
+            if attestation.number != number || attestation.previous != hex::encode(self.last().signature_digest) {
+                return Err(Problem::invalid(&statement, "does not follow from the signature before it").into());
+            }
+            if let Statement::Redaction(redaction) = &attestation.statement {
+                withhold(listing, redaction, &folder).map_err(|reason| Problem::invalid(&statement, reason))?;
+            }
+            self.links.push(Link { list, attestation });
+        }
+        Ok(self)
+    }
+
+    pub fn last(&self) -> &SignedList {
+        self.links.last().map_or(&self.root, |link| &link.list)
+    }
+
+    /// The bundle's signer and its attestations, as `trust` sees them.
+    pub fn judge(&self, trust: &Trust) -> (Signer, Vec<Attested>) {
+        let attested = self.links.iter().map(|link| Attested {
+            attestation: link.attestation.clone(),
+            signer: trust.judge(&link.list.key, attestation::NAMESPACE, None),
+        });
+        (trust.judge(&self.root.key, layout::NAMESPACE, None), attested.collect())
+    }
+}
+
+/// A redaction may take out content and earlier reports, but nothing that says what happened or who said so.
+fn withhold(listing: &mut Listing, redaction: &Redaction, own_folder: &str) -> Result<(), String> {
+    for name in &redaction.files {
+        let is_content = matches!(
+            name.split_once('/'),
+            Some((layout::STEPS | layout::FRAMES | layout::PAGES | layout::ATTACHMENTS, _))
+        );
+        let is_report = name.rsplit('/').next() == Some(layout::REPORT) && !name.starts_with(own_folder);
+        if !(is_content || is_report) || !listing.digests.contains_key(name) || !listing.withheld.insert(name.clone()) {
+            return Err(format!("withholds {name}, which it may not"));
+        }
+    }
+    Ok(())
+}
