@@ -43,6 +43,10 @@ impl Failure {
         Self { exit: Exit::Usage, ..Self::new(code, message, hint) }
     }
 
+    pub fn of(error: &impl Diagnostic) -> Self {
+        Self { code: error.code().into(), message: error.to_string(), hint: error.hint(), exit: error.exit() }
+    }
+
     /// An input file that could not be read.
     pub fn reading(path: &std::path::Path, error: impl std::fmt::Display) -> Self {
         Self::usage(
@@ -60,7 +64,7 @@ impl Failure {
 
 impl<E: Diagnostic> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self { code: error.code().into(), message: error.to_string(), hint: error.hint(), exit: error.exit() }
+        Self::of(&error)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-pub(crate) const WRITE_HINT: &str = "Check that the disk has space and that the folder is writable, then try again.";
+pub const WRITE_HINT: &str = "Check that the disk has space and that the folder is writable, then try again.";
 
 /// Creates a folder and its parents, closed to other users. On Windows the parent's access list applies.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {

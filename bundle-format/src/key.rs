@@ -32,7 +32,7 @@ impl Diagnostic for KeyError {
     fn hint(&self) -> String {
         match self {
             Self::Write { .. } => fs::WRITE_HINT,
-            Self::Encrypted(_) => "Use a copy without one (`ssh-keygen -p -N '' -f COPY`), or leave out --key.",
+            Self::Encrypted(_) => "Set REENACT_KEY_PASSPHRASE to the right one, or leave out --key.",
             _ => "Give the private half of a key from `ssh-keygen -t ed25519`, or leave out --key.",
         }
         .into()
@@ -55,11 +55,17 @@ impl SigningKey {
     }
 
     pub fn load(path: &Path) -> Result<Self, KeyError> {
+        Self::unlock(path, None)
+    }
+
+    /// Loads a key that may be protected by a passphrase.
+    pub fn unlock(path: &Path, passphrase: Option<&str>) -> Result<Self, KeyError> {
         let bytes = std::fs::read(path).map_err(|source| KeyError::Read { path: path.into(), source })?;
-        let key = PrivateKey::from_openssh(decode_text(&bytes).trim())
+        let mut key = PrivateKey::from_openssh(decode_text(&bytes).trim())
             .map_err(|source| KeyError::Malformed { path: path.into(), source })?;
         if key.is_encrypted() {
-            return Err(KeyError::Encrypted(path.into()));
+            let unlocked = passphrase.and_then(|passphrase| key.decrypt(passphrase).ok());
+            key = unlocked.ok_or_else(|| KeyError::Encrypted(path.into()))?;
         }
         if !key.algorithm().is_ed25519() {
             return Err(KeyError::Algorithm(path.into()));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reenact_bundle_format::{Failure, SigningKey};
-use reenact_verifier::Trust;
+use reenact_verifier::{Author, Trust};
 use serde::{Deserialize, Serialize};
 
 use crate::{Home, Result, home};
@@ -41,13 +41,15 @@ pub struct Caller {
     pub options: Globals,
     pub home: Home,
     cwd: PathBuf,
+    key_passphrase: Option<zeroize::Zeroizing<String>>,
 }
 
 impl Caller {
     /// This process, as a caller.
     pub fn new(options: Globals) -> Result<Self> {
         let cwd = std::env::current_dir().map_err(|error| Failure::reading(Path::new("."), error))?;
-        Ok(Self { options, home: Home::locate(&cwd)?, cwd })
+        let key_passphrase = std::env::var("REENACT_KEY_PASSPHRASE").ok().map(Into::into);
+        Ok(Self { options, home: Home::locate(&cwd)?, cwd, key_passphrase })
     }
 
     /// A path that the caller gave, made absolute.
@@ -66,9 +68,14 @@ impl Caller {
     /// The key that the caller chose, or this machine's.
     pub fn signing_key(&self) -> Result<SigningKey> {
         match &self.options.key {
-            Some(path) => Ok(SigningKey::load(&self.path(path))?),
+            Some(path) => Ok(SigningKey::unlock(&self.path(path), self.key_passphrase.as_deref().map(String::as_str))?),
             None => self.home.key(),
         }
+    }
+
+    /// This caller, as the maker of an attestation.
+    pub fn author(&self) -> Result<Author> {
+        Ok(Author { name: self.operator(), key: self.signing_key()? })
     }
 
     /// Whom this caller trusts: its own keys, those from `key trust`, and those in `--signers`, less the revoked.
@@ -76,8 +83,10 @@ impl Caller {
         let mut trust = Trust::default();
         let given = |path: &Option<PathBuf>| path.as_ref().map(|path| self.path(path));
         let stored = |path: PathBuf| path.exists().then_some(path);
-        for path in [stored(self.home.key_path()), given(&self.options.key)].into_iter().flatten() {
-            trust.add_own_key(&home::account(), SigningKey::load(&path)?.public_key());
+        // Checking a bundle makes no key, and needs none: one that cannot be loaded is only not trusted.
+        let chosen = self.options.key.as_ref().map(|_| self.signing_key().ok());
+        for key in [SigningKey::load(&self.home.key_path()).ok(), chosen.flatten()].into_iter().flatten() {
+            trust.add_own_key(&home::account(), key.public_key());
         }
         for path in [stored(self.home.signers_path()), given(&self.options.signers)].into_iter().flatten() {
             trust.add_signers(&path)?;

@@ -4,6 +4,7 @@ mod caller;
 pub mod commands;
 mod home;
 mod reply;
+pub mod tsa;
 
 pub use caller::{Caller, Globals};
 pub use commands::Command;

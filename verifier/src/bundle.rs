@@ -1,26 +1,30 @@
 //! A bundle that has been found intact.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use reenact_bundle_format::attestation::Statement;
-use reenact_bundle_format::{Entry, Manifest, Outline, Record};
+use reenact_bundle_format::attestation::{self, Statement};
+use reenact_bundle_format::{Entry, Manifest, Outline, Record, fs, layout};
 
-use crate::archive::Archive;
+use crate::archive::{Archive, Digest};
 use crate::chain::Chain;
 use crate::error::Refusal;
 use crate::listing::Listing;
-use crate::{Attested, Signer, Trust, VerifyError, content};
+use crate::{AmendError, Attested, Signer, Stamp, Trust, VerifyError, content};
 
 /// Intact, though not necessarily trusted: see [`require_trusted`](Self::require_trusted).
 pub struct Bundle {
     path: PathBuf,
     pub(crate) archive: Archive,
     pub(crate) listing: Listing,
+    /// Of the latest signature, which the next attestation must cite.
+    pub(crate) head: Digest,
     digest: String,
     manifest: Manifest,
     entries: Vec<Entry>,
     signer: Signer,
     attestations: Vec<Attested>,
+    needs_timestamp: bool,
 }
 
 impl Bundle {
@@ -31,13 +35,24 @@ impl Bundle {
             let (chain, listing) = Chain::verify(&archive)?;
             let (manifest, entries) = content::check(&archive, &listing, &chain)?;
             let (signer, attestations) = chain.judge(trust);
-            let digest = hex::encode(chain.root.digest);
-            Ok(Self { path: path.into(), archive, listing, digest, manifest, entries, signer, attestations })
+            Ok(Self {
+                path: path.into(),
+                archive,
+                listing,
+                head: chain.last().signature_digest,
+                digest: hex::encode(chain.root.digest),
+                manifest,
+                entries,
+                signer,
+                attestations,
+                needs_timestamp: !trust.authorities().is_empty(),
+            })
         };
         open().map_err(|refusal: Refusal| refusal.of(path))
     }
 
-    /// Fails unless the bundle's signer is trusted, and so is everyone who redacted it or signed it off.
+    /// Fails unless the bundle's signer is trusted, and so is everyone who redacted it or signed it off. If
+    /// any timestamp authority is trusted, the bundle also needs a timestamp from one.
     pub fn require_trusted(&self) -> Result<(), VerifyError> {
         let later = self.attestations.iter().filter_map(|it| match it.attestation.statement {
             // The token speaks for itself, whoever fetched it.
@@ -47,12 +62,30 @@ impl Bundle {
             Statement::Unknown => Some(("an attestation's signer", &it.signer)),
         });
         let signers = [("its signer", &self.signer)].into_iter().chain(later);
-        let (doubts, mut hints): (Vec<_>, Vec<_>) = signers.filter_map(|(role, signer)| signer.doubt(role)).unzip();
+        let doubts = signers.filter_map(|(role, signer)| signer.doubt(role)).chain(self.timestamp_doubt());
+        let (doubts, mut hints): (Vec<_>, Vec<_>) = doubts.unzip();
         if doubts.is_empty() {
             return Ok(());
         }
         hints.dedup();
         Err(VerifyError::Untrusted { path: self.path.clone(), doubts, hint: hints.join("\n") })
+    }
+
+    fn timestamp_doubt(&self) -> Option<(String, String)> {
+        let mut stamps = self.attestations.iter().filter_map(|it| it.stamp.as_ref());
+        if !self.needs_timestamp || stamps.clone().any(Stamp::is_trusted) {
+            return None;
+        }
+        Some(match stamps.find_map(|stamp| stamp.fault.as_ref()) {
+            Some(fault) => (
+                format!("its timestamp is not trusted: {fault}"),
+                "Check that --tsa-ca holds the root certificate of the authority that made the timestamp.".into(),
+            ),
+            None => (
+                "it has no timestamp".into(),
+                "Leave out --tsa-ca, or add a timestamp with `reenact timestamp BUNDLE --tsa URL`.".into(),
+            ),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -105,6 +138,30 @@ impl Bundle {
     pub fn outline(&self, entry: &Entry) -> Result<Option<Outline>, VerifyError> {
         let Some(name) = &entry.files.page else { return Ok(None) };
         self.read(name)?.map(|bytes| content::parse(name, &bytes).map_err(|it| self.refuse(it))).transpose()
+    }
+
+    /// The name of the report to read: the latest redaction's, or else the original.
+    pub fn report(&self) -> String {
+        let latest = self.attestations.iter().rfind(|it| matches!(it.attestation.statement, Statement::Redaction(_)));
+        latest.map_or(layout::REPORT.into(), |it| attestation::path(it.attestation.number, layout::REPORT))
+    }
+
+    /// Writes the report and the frames that it shows into `folder`, and returns the report's path.
+    pub fn unpack_report(&self, folder: &Path) -> Result<PathBuf, AmendError> {
+        let report = self.report();
+        let is_shown = |name: &str| name == report || name.starts_with(layout::FRAMES);
+        for (name, digest) in self.listing.present().filter(|(name, _)| is_shown(name)) {
+            let path = folder.join(name);
+            let unpack = || {
+                fs::create_private_dir(path.parent().unwrap_or(folder))?;
+                io::copy(
+                    &mut self.archive.reader(name, Some(digest))?,
+                    &mut fs::private_file().truncate(true).open(&path)?,
+                )
+            };
+            unpack().map_err(|error| AmendError::copying(&self.path, &path, error))?;
+        }
+        Ok(folder.join(report))
     }
 
     pub(crate) fn refuse(&self, refusal: impl Into<Refusal>) -> VerifyError {

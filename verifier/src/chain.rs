@@ -8,7 +8,8 @@ use crate::archive::Archive;
 use crate::content::parse_versioned;
 use crate::error::Refusal;
 use crate::listing::{Listing, SignedList};
-use crate::{Problem, Signer, Trust, limits};
+use crate::timestamp::Token;
+use crate::{Problem, Signer, Stamp, Trust, limits};
 
 /// An attestation whose signature holds, and what is known of its signer.
 #[derive(Debug, Clone, Serialize)]
@@ -16,6 +17,9 @@ pub struct Attested {
     #[serde(flatten)]
     pub attestation: Attestation,
     pub signer: Signer,
+    /// What the token of a timestamp says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Stamp>,
 }
 
 pub(crate) struct Chain {
@@ -26,6 +30,32 @@ pub(crate) struct Chain {
 pub(crate) struct Link {
     pub list: SignedList,
     pub attestation: Attestation,
+    token: Option<Token>,
+}
+
+/// One sentence: who said what, and whether they are trusted.
+impl std::fmt::Display for Attested {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(stamp) = &self.stamp {
+            return stamp.fmt(f);
+        }
+        let Self { attestation: Attestation { at, by, statement, .. }, signer, .. } = self;
+        let (what, words) = match statement {
+            Statement::SignOff { note } => ("Signed off".into(), note.as_str()),
+            Statement::Redaction(Redaction { reason, steps, files }) => {
+                (format!("Redacted ({} withheld, {} files in all)", name_steps(steps), files.len()), reason.as_str())
+            }
+            _ => ("Attested in a way that this release cannot read".into(), ""),
+        };
+        // Quoted, so that the signer's own words cannot pass for the verifier's.
+        write!(f, "{what} by {by:?} at {at:.0}: {words:?}. Key {signer}, {}.", signer.standing)
+    }
+}
+
+/// `step 2`, or `steps 2, 3, 7`.
+pub fn name_steps<'a>(steps: impl IntoIterator<Item = &'a u32>) -> String {
+    let numbers: Vec<_> = steps.into_iter().map(u32::to_string).collect();
+    format!("step{} {}", if numbers.len() == 1 { "" } else { "s" }, numbers.join(", "))
 }
 
 impl Chain {
@@ -67,9 +97,17 @@ impl Chain {
             if let Statement::Redaction(redaction) = &attestation.statement {
                 withhold(listing, redaction, &folder).map_err(|reason| Problem::invalid(&statement, reason))?;
             }
-            self.links.push(Link { list, attestation });
+            let is_timestamp = attestation.statement == Statement::Timestamp;
+            let token = is_timestamp.then(|| self.read_token(archive, listing, number)).transpose()?;
+            self.links.push(Link { list, attestation, token });
         }
         Ok(self)
+    }
+
+    fn read_token(&self, archive: &Archive, listing: &Listing, number: u32) -> Result<Token, Refusal> {
+        let name = attestation::path(number, attestation::TOKEN);
+        let token = Token::over(&self.last().signature_digest, &listing.read(archive, &name)?);
+        Ok(token.map_err(|reason| Problem::invalid(&name, reason))?)
     }
 
     pub fn last(&self) -> &SignedList {
@@ -78,11 +116,18 @@ impl Chain {
 
     /// The bundle's signer and its attestations, as `trust` sees them.
     pub fn judge(&self, trust: &Trust) -> (Signer, Vec<Attested>) {
-        let attested = self.links.iter().map(|link| Attested {
-            attestation: link.attestation.clone(),
-            signer: trust.judge(&link.list.key, attestation::NAMESPACE, None),
-        });
-        (trust.judge(&self.root.key, layout::NAMESPACE, None), attested.collect())
+        // A trusted timestamp dates every signature before it, since each cites the last.
+        let mut signed_by = None;
+        let mut attested = Vec::new();
+        for Link { list, attestation, token } in self.links.iter().rev() {
+            let signer = trust.judge(&list.key, attestation::NAMESPACE, signed_by);
+            let stamp = token.as_ref().map(|token| token.judge(trust.authorities()));
+            let dated = stamp.as_ref().filter(|stamp| stamp.is_trusted()).map(|stamp| stamp.at);
+            signed_by = signed_by.into_iter().chain(dated).min();
+            attested.push(Attested { attestation: attestation.clone(), signer, stamp });
+        }
+        attested.reverse();
+        (trust.judge(&self.root.key, layout::NAMESPACE, signed_by), attested)
     }
 }
 

@@ -1,7 +1,12 @@
 //! What a caller can ask. A command is one struct: its fields are its arguments, its doc comment is its help, and
 //! its [`Run`] is its function. The command line, the MCP tools and the reference all derive from it.
 
+mod countersign;
 mod key;
+mod redact;
+mod show;
+mod timestamp;
+mod verify;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,4 +38,9 @@ macro_rules! commands {
 commands! {
     #[command(subcommand)]
     Key(key::Key),
+    Verify(verify::Verify),
+    Show(show::Show),
+    Timestamp(timestamp::Timestamp),
+    Countersign(countersign::Countersign),
+    Redact(redact::Redact),
 }

@@ -77,6 +77,24 @@ impl FromStr for AllowedSigner {
     }
 }
 
+/// The line, with its times in UTC.
+impl std::fmt::Display for AllowedSigner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let time = |name, at: Option<Timestamp>| at.map(|at| format!("{name}=\"{}\"", at.strftime("%Y%m%d%H%M%SZ")));
+        let options = [
+            self.cert_authority.then(|| "cert-authority".into()),
+            self.namespaces.as_ref().map(|patterns| format!("namespaces=\"{patterns}\"")),
+            time("valid-after", self.valid_after),
+            time("valid-before", self.valid_before),
+        ];
+        let options = options.into_iter().flatten().collect::<Vec<_>>().join(",");
+        let quote = if self.principals.contains(char::is_whitespace) { "\"" } else { "" };
+        let space = if options.is_empty() { "" } else { " " };
+        let key = PublicKey::from(self.key.key_data().clone()).to_string();
+        write!(f, "{quote}{}{quote} {options}{space}{key}", self.principals)
+    }
+}
+
 /// Reads `TYPE BASE64`, and ignores any comment after it.
 pub(super) fn parse_key(text: &str) -> Option<PublicKey> {
     let mut words = text.split_whitespace();

@@ -1,2 +1,12 @@
+mod altered;
+mod attestations;
+mod authority;
+mod flips;
+mod raw_zip;
 mod reading;
+mod redaction;
+mod rezipped;
+mod structure;
 mod support;
+mod timestamps;
+mod trust;
