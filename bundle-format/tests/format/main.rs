@@ -1,0 +1,3 @@
+mod journal;
+mod properties;
+mod support;
