@@ -9,6 +9,8 @@ const VARIABLE: &str = "*";
 pub(crate) struct Address {
     /// The first label of a host such as `help.example.com`, which says as much as a folder does.
     subdomain: String,
+    /// `example` in `help.example.com`. Empty for a local or a relative address.
+    site: String,
     /// The path's segments, then the fragment's.
     segments: Vec<String>,
     query: Vec<String>,
@@ -31,7 +33,8 @@ impl Address {
         let query = query.split('&').filter_map(|pair| pair.split_once('='));
         Some(Self {
             subdomain: if named { labels[0].into() } else { String::new() },
-            segments: segments.filter(|segment| !["", "index"].contains(segment)).map(masked).collect(),
+            site: labels.iter().rev().nth(1).filter(|label| label.parse::<u8>().is_err()).copied().unwrap_or("").into(),
+segments: segments.filter(|segment| !["", "index"].contains(segment)).map(masked).collect(),
             query: query.map(|(key, value)| format!("{key}={}", masked(value))).collect(),
         })
     }
@@ -55,9 +58,9 @@ impl Address {
     }
 
     pub fn same_page(&self, other: &Self) -> bool {
-        self.same_path(other)
-            && (!self.segments.is_empty() || self.subdomain == other.subdomain)
-            && !self.queries_conflict(other)
+        let same_site = self.site == other.site || self.site.is_empty() || other.site.is_empty();
+        let same_host = same_site && (!self.segments.is_empty() || self.subdomain == other.subdomain);
+        same_host && self.same_path(other) && !self.queries_conflict(other)
     }
 
     /// Whether it picks a record by number. The same number may be another record in another database.

@@ -1,12 +1,13 @@
 //! Finds a recorded element among a page's elements, or refuses to. Pure: no browser, clock or disk.
 //!
 //! Ranking and deciding are separate. [`score`] orders the candidates. A candidate is acceptable only if something
-//! identifies it ([`target`]), it belongs to the same thing ([`context`]), it is not a recorded look-alike, and no
+//! identifies it ([`identity`]), it belongs to the same thing ([`context`]), it is not a recorded look-alike, and no
 //! other acceptable candidate is about as good.
 
 mod address;
 mod changes;
 mod context;
+mod identity;
 mod lexicon;
 mod profile;
 mod row;
@@ -100,7 +101,7 @@ pub fn locate(fingerprint: &Fingerprint, candidates: &[Element]) -> Verdict {
 
 fn assess<'a>(target: &Target, index: usize, profile: &'a Profile<'a>, rarity: &Rarity) -> Ranked<'a> {
     let score = score(&target.profile, profile, rarity);
-    let objection = target.identify(profile, &score, rarity).and_then(|()| context::check(target, profile)).err();
+    let objection = identity::check(target, profile, &score, rarity).and_then(|()| context::check(target, profile)).err();
     Ranked { index, profile, score, objection }
 }
 
@@ -151,7 +152,9 @@ fn is_look_alike(target: &Target, other: &Profile, entry: &Ranked, rarity: &Rari
 
 /// Links of one name to one address do the same thing.
 fn interchangeable(a: &Profile, b: &Profile) -> bool {
-    a.address.is_some() && a.attribute("href") == b.attribute("href") && a.name.spelling == b.name.spelling
+    let unnumbered = a.address.as_ref().is_some_and(|address| !address.is_numbered());
+    let same_address = a.same_page(b) && ((unnumbered && !a.name.has_verb()) || a.attribute("href") == b.attribute("href"));
+    same_address && a.name.spelling == b.name.spelling && a.address == b.address
 }
 
 fn ties(best: &Ranked, rival: &Ranked) -> bool {

@@ -83,8 +83,9 @@ impl<'a> Profile<'a> {
         self.nearby.get_or_init(|| Words::new(&self.element.nearby))
     }
 
-    /// The words in its markup that say what it is for.
-    pub fn hints(&self) -> &Words {
+    /// Its name, or else the words in its markup that say what it is for.
+    pub fn purpose(&self) -> &Words {
+    if !self.name.is_empty() { return &self.name; }
         self.hints.get_or_init(|| {
             let values = IDENTIFIERS.iter().chain(&["icon", "class"]).map(|name| self.attribute(name));
             Words::of_identifier(&values.collect::<Vec<_>>().join(" "))

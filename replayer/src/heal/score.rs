@@ -16,6 +16,7 @@ pub(crate) struct Score {
     pub identity: f64,
     /// Position, size and path.
     pub place: f64,
+ pub path: f64,
     pub surroundings: f64,
     /// The text around it is much the same, or there is none.
     pub surroundings_agree: bool,
@@ -28,6 +29,7 @@ pub(crate) struct Score {
 pub(crate) struct Rarity<'a> {
     classes: HashMap<&'a str, usize>,
     same_page: usize,
+ clickable: usize,
 }
 
 impl<'a> Rarity<'a> {
@@ -38,14 +40,21 @@ impl<'a> Rarity<'a> {
                 *count += 1;
             }
         }
-        Self { classes, same_page: candidates.iter().filter(|candidate| target.same_page(candidate)).count() }
+        let same_page = candidates.iter().filter(|candidate| target.same_page(candidate)).count();
+Self { classes, same_page, clickable: candidates.iter().filter(|candidate| candidate.kind.is_clickable()).count() }
     }
 
-    pub fn address_is_rare(&self) -> bool {
+    /// Whether the page has so few controls that two are unlikely to share a name by chance.
+pub fn page_is_sparse(&self) -> bool { self.clickable <= 40 }
+
+pub fn address_is_rare(&self) -> bool {
         self.same_page <= 4
     }
 
-    /// The share of the old classes that remain, the rare ones counting for more.
+    /// Whether one of the target's classes is on a single element.
+pub fn classes_are_rare(&self) -> bool { self.classes.values().any(|&count| count == 1) }
+
+/// The share of the old classes that remain, the rare ones counting for more.
     fn classes_kept(&self, old: &str, new: &str) -> f64 {
         let mut kept = Tally::default();
         for class in old.split_whitespace() {
@@ -116,10 +125,11 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
         }
     }
     let identity = tally.agreed;
-    let place = 0.45 * closeness(a.rect, b.rect) + 0.2 * same_size(a.rect, b.rect) + 0.35 * same_path(&a.path, &b.path);
+    let path = same_path(&a.path, &b.path);
+let place = 0.45 * closeness(a.rect, b.rect) + 0.2 * same_size(a.rect, b.rect) + 0.35 * path;
     tally.add(3.0, place);
     let surroundings_agree = surroundings >= 0.5 || a.nearby == b.nearby;
-    Score { total: tally.share(), identity, place, surroundings, surroundings_agree, address, classes }
+    Score { total: tally.share(), identity, place, path, surroundings, surroundings_agree, address, classes }
 }
 
 fn name(old: &Profile, new: &Profile) -> f64 {
@@ -142,7 +152,9 @@ fn address(old: &Profile, new: &Profile) -> f64 {
 
 /// Falls to a half at 200 pixels. Far down a page, vertical distance matters less: everything above pushes it about.
 fn closeness(a: Rect, b: Rect) -> f64 {
-    let (a, b) = (a.center(), b.center());
+    // A closed drawer waits off the page's edge.
+if (a.x < 0.0) != (b.x < 0.0) { return 0.0; }
+let (a, b) = (a.center(), b.center());
     let slack = 1.0 + a.y.min(b.y).max(0.0) / 300.0;
     200.0 / (200.0 + (a.x - b.x).hypot((a.y - b.y) / slack))
 }

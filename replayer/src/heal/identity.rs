@@ -1,0 +1,231 @@
+//! Whether anything identifies a candidate as the target, beyond standing where it stood. The more its name has
+//! changed, the more else has to agree.
+
+use super::address::Address;
+use super::changes::same_markup;
+use super::lexicon::{Sense, opposed};
+use super::profile::{IDENTIFIERS, Kind, Profile, name_of};
+use super::score::{Rarity, Score};
+use super::target::{Objection, Target};
+use super::wording::{Contradiction, Wording, compare, only_in};
+use super::words::{Word, Words};
+
+/// The [`Score::place`] of an element that is in the same part of the page.
+const SAME_AREA: f64 = 0.45;
+/// The [`Score::place`] of an element that has hardly moved.
+const SAME_SPOT: f64 = 0.6;
+/// Vertical distances, in pixels: about half a screen, and two screens.
+const NEAR: f64 = 400.0;
+const FAR: f64 = 1500.0;
+
+pub(crate) fn check(target: &Target, new: &Profile, score: &Score, rarity: &Rarity) -> Result<(), Objection> {
+    let old = &target.profile;
+    let identified = target.shared_identifiers(new).next().is_some();
+    let pair = Pair { target, old, new, score, rarity, identified };
+    let wording = compare(&old.name, &new.name);
+    let nameless = old.name.is_empty() || new.name.is_empty();
+    let found = match wording {
+        _ if nameless => pair.markup_agrees()?,
+        Wording::Equal | Wording::Equivalent => identified || pair.name_suffices(wording),
+        _ if target.is_translated(new) => target.is_sole_holder_of_identifier(new) || pair.address_suffices(),
+        Wording::Extended => pair.address_suffices() || pair.extension_is_harmless() || pair.address_spells_old_name(),
+        Wording::Missing | Wording::Replaced | Wording::Unrelated => {
+            pair.address_suffices() || pair.is_relabelled_field(wording) || pair.address_spells_old_name()
+        }
+        // A link may show a counter in place of its name.
+        Wording::Contradicts(Contradiction::Figure)
+            if !old.name.list.iter().any(Word::is_figure) && old.name.overlap(&new.name) == 0.0 =>
+        {
+            pair.address_suffices()
+        }
+        Wording::Contradicts(why) if identified || score.place >= SAME_SPOT || old.name.overlap(&new.name) > 0.0 => {
+            return Err(why.reason());
+        }
+        Wording::Contradicts(_) => false,
+    };
+    match wording {
+        _ if found => pair.check_kind(),
+        _ if nameless => Err("only its place ties it to the recorded element"),
+        Wording::Equal | Wording::Equivalent => pair.check_kind().and(Err("only its name agrees")),
+        _ => Err("it has another name"),
+    }
+}
+
+struct Pair<'a> {
+    target: &'a Target<'a>,
+    old: &'a Profile<'a>,
+    new: &'a Profile<'a>,
+    score: &'a Score,
+    rarity: &'a Rarity<'a>,
+    /// They share an identifier that an author chose.
+    identified: bool,
+}
+
+impl Pair<'_> {
+    fn check_kind(&self) -> Result<(), Objection> {
+        let (old, new) = (self.old.kind, self.new.kind);
+        if old != new && (old.is_field() || new.is_field() || (old.is_clickable() && new == Kind::Heading)) {
+            return Err("it is another kind of element");
+        }
+        let action = |profile: &Profile| profile.address.as_ref().map(Address::slug).filter(Words::has_verb);
+        match action(self.old).zip(action(self.new)) {
+            Some((old, new)) if other_action(&old, &new) => Err("it leads to another action"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the same words stand around it, wherever on the page that now is.
+    fn same_company(&self) -> bool {
+        let (old, new) = (&self.old.element.context, &self.new.element.context);
+        let same = |a: &String, b: &String| !a.is_empty() && a == b;
+        self.score.surroundings >= 0.5
+            || same(&old.group, &new.group)
+            || same(&old.heading, &new.heading)
+            || same(&old.dialog, &new.dialog)
+            || (!old.row.is_empty() && !new.row.is_empty())
+    }
+
+    /// A page repeats its words in menus, titles and footers, so a name counts only in its own part of the page.
+    fn name_suffices(&self, wording: Wording) -> bool {
+        let (a, b) = (self.old.element, self.new.element);
+        let moved = (a.rect.y - b.rect.y).abs();
+        let in_footer = |path: &str| path.rsplit_once("/footer").is_some();
+        if self.same_company() || a.path == b.path {
+            return true;
+        }
+        if moved > NEAR && (in_footer(&a.path) && !in_footer(&b.path)) {
+            return false;
+        }
+        let in_area = self.score.place >= SAME_AREA;
+        match (self.old.kind, self.new.kind) {
+            (Kind::Link, Kind::Link) if self.score.address >= 0.5 => moved <= FAR || self.score.place >= 0.35,
+            (Kind::Plain | Kind::Heading, _) | (_, Kind::Plain) => in_area || (moved <= NEAR && self.score.place >= 0.35),
+            (Kind::Link, Kind::Link) => in_area || (moved <= NEAR && wording == Wording::Equal),
+// A busy page often has a link and a button of one name, which do different things.
+(Kind::Link, _) | (_, Kind::Link) => self.score.place >= SAME_SPOT || (moved <= FAR && self.rarity.page_is_sparse()),
+            _ => moved <= FAR || self.score.place >= SAME_SPOT,
+        }
+    }
+
+    /// A link that leads to the same page from the same part of this one is the same link, whatever it is called.
+    fn address_suffices(&self) -> bool {
+        let (old, new) = (self.old, self.new);
+        let Some(address) = old.address.as_ref().filter(|_| old.same_page(new)) else { return false };
+        let named = |profile: &Profile| address.slug().overlap(&profile.name) > 0.0;
+        let nameless = old.name.is_empty() && new.name.is_empty();
+        let moved = (old.element.rect.y - new.element.rect.y).abs();
+        let placed = (self.score.place >= SAME_AREA && moved <= NEAR)
+            || self.score.path >= 0.9
+            || self.same_company()
+            || (nameless && moved <= NEAR);
+        let is_own = !address.is_numbered() || nameless || (named(old) && named(new));
+        placed && is_own && (self.rarity.address_is_rare() || nameless)
+    }
+
+    /// A renamed link often keeps its old name in its address: "Women's Fashion" at `/women-clothing`.
+    fn address_spells_old_name(&self) -> bool {
+        let Some(slug) = self.new.address.as_ref().map(Address::slug) else { return false };
+        let remembers = only_in(&self.old.name, &slug).next().is_none() && self.old.name.content().next().is_some();
+        let only_there = only_in(&self.old.name, &self.new.name).next().is_some() || slug.overlap(&self.old.name) == 1.0;
+        self.old.address.is_none() && remembers && only_there && !self.old.name.has_verb() && self.score.place >= SAME_SPOT
+    }
+
+    /// "Download" and "Download report" are one button if the page was about the report, or an identifier says so.
+    fn extension_is_harmless(&self) -> bool {
+        let (old, new) = (self.old, self.new);
+        let context = &old.element.context;
+        let subject = [&context.heading, &context.group, &context.dialog].into_iter().chain(&context.row);
+        let subject: Vec<_> = subject.map(|text| Words::new(text)).collect();
+        let mut changed = only_in(&old.name, &new.name).chain(only_in(&new.name, &old.name));
+        if old.name.has_verb() && changed.all(|word| subject.iter().any(|words| words.has(&word.stem))) {
+            return self.identified || self.name_suffices(Wording::Extended);
+        }
+        // In a list of records, a longer name is another record.
+        let in_list = self.target.row.is_some() || old.address.as_ref().is_some_and(Address::is_numbered);
+        if old.name.is_grave() || (in_list && !old.name.has_verb()) || (old.kind == Kind::Toggle && self.shares_identifier_with_others()) {
+            return false;
+        }
+        // "Help - opens a menu" is "Help", explained.
+        let lead = name_of(old.element).split_once(" - ").or_else(|| name_of(old.element).split_once(", opens"));
+        let unexplained = lead.is_some_and(|(lead, _)| Words::new(lead).spelling == new.name.spelling);
+        let same_link = self.score.place >= 0.7 && self.score.address >= 0.6;
+        self.identified || same_link || (unexplained && old.kind == Kind::Button && self.score.place >= SAME_AREA)
+    }
+
+    /// The buttons of a radio group all have one `name`.
+    fn shares_identifier_with_others(&self) -> bool {
+        !self.target.is_sole_holder_of_identifier(self.new) || self.old.attribute("value") != self.new.attribute("value")
+    }
+
+    /// A field that is sent under the same name is the same field, whatever example it shows.
+    fn is_relabelled_field(&self, wording: Wording) -> bool {
+        let (old, new) = (self.old, self.new);
+        let Some(sent_as) = old.identifier("name").filter(|name| *name == new.attribute("name")) else { return false };
+        let labelled = |profile: &Profile| !profile.element.label.is_empty() || profile.element.attributes.contains_key("aria-label");
+        let sent_as = Words::of_identifier(sent_as);
+        let fits = |profile: &Profile| only_in(&sent_as, &profile.name).next().is_none();
+        old.kind.is_field()
+            && old.kind != Kind::Toggle
+            && self.target.is_sole_holder_of_identifier(new)
+            && (!labelled(old) || !labelled(new) || fits(new) || (wording == Wording::Unrelated && fits(old) && !old.attribute("type").is_empty() && old.attribute("type") != "text" && old.attribute("type") == new.attribute("type")))
+    }
+
+    /// Where a name is lacking on either side, the markup has to speak.
+    fn markup_agrees(&self) -> Result<bool, Objection> {
+        let (old, new, score) = (self.old, self.new, self.score);
+        let same_kind = old.kind == new.kind && old.element.tag == new.element.tag;
+        let comparable = same_kind || self.identified || score.place >= SAME_AREA || old.same_page(new);
+        if !comparable {
+            return Ok(false);
+        }
+        let (was, is) = (old.purpose(), new.purpose());
+        if !old.kind.is_field() && !old.same_page(new) && other_action(was, is) {
+            return Err(Contradiction::Verb.reason());
+        }
+        let both_nameless = old.name.is_empty() && new.name.is_empty();
+        let (old_icon, new_icon) = (old.attribute("icon"), new.attribute("icon"));
+        let same_verb = was.list.iter().any(|word| word.is_verb() && is.has(&word.stem));
+        let redrawn = !old_icon.is_empty() && !new_icon.is_empty() && old_icon != new_icon;
+        if both_nameless && redrawn && !same_verb && !old.same_page(new) {
+            return Err("it shows another icon");
+        }
+        if old.address.is_some() && new.address.is_some() && !old.same_page(new) && !self.identified {
+            return Ok(false);
+        }
+        if old.kind == Kind::Toggle && self.target.row.is_none() && old.attribute("value") != new.attribute("value") {
+            return Err("it stands for another value");
+        }
+        let same_icon = same_kind && !old_icon.is_empty() && old_icon == new_icon;
+        let same_id = !old.attribute("id").is_empty() && old.attribute("id") == new.attribute("id");
+        let same_look = both_nameless && same_kind && (score.classes >= 0.6 || same_id);
+        let in_row = same_kind && self.target.row.is_some() && (old.kind.is_field() || same_look);
+        let unchanged = both_nameless && same_kind && same_markup(old, new);
+        let says_the_same = same_verb && old.kind.is_field() == new.kind.is_field() && (same_kind || new.kind.is_clickable());
+        Ok(self.identified
+            || self.address_suffices()
+            || same_icon
+            || in_row
+            || unchanged
+            || (score.place >= SAME_SPOT && same_look && (score.surroundings_agree || self.rarity.classes_are_rare()))
+            || (score.place >= SAME_AREA && (says_the_same || self.identifier_says_the_same())))
+    }
+
+    /// `menu` and `menuButton`, or a link "Cart" and an icon with the id `cart`.
+    fn identifier_says_the_same(&self) -> bool {
+        let labels = |profile: &Profile| {
+            let identifiers = IDENTIFIERS.iter().filter_map(|name| profile.identifier(name));
+            identifiers.map(Words::of_identifier).chain([profile.name.clone()]).collect::<Vec<_>>()
+        };
+        let new = labels(self.new);
+        labels(self.old).iter().any(|old| new.iter().any(|new| old.overlap(new) == 1.0))
+    }
+}
+
+/// Whether each names an action that the other does not, or the two are opposed.
+fn other_action(old: &Words, new: &Words) -> bool {
+    let acts = |a, b| only_in(a, b).any(Word::is_verb);
+    let turns_grave = only_in(new, old).any(|word| word.sense == Sense::GraveVerb && word.stem != "send");
+    (acts(old, new) && acts(new, old))
+        || turns_grave
+        || only_in(old, new).any(|a| only_in(new, old).any(|b| opposed(&a.stem, &b.stem)))
+}
