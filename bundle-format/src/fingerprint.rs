@@ -46,13 +46,19 @@ pub struct Context {
     /// The texts of the table row, list item or card that holds it, in page order. Empty if it has only its own.
     #[serde(skip_serializing_if = "is_default")]
     pub row: Vec<String>,
+    /// Where there is no row: the few texts in the small box that it stands in, which may be a lone card.
+    #[serde(skip_serializing_if = "is_default")]
+    pub beside: Vec<String>,
     /// The title and question of the dialog that holds it.
     #[serde(skip_serializing_if = "is_default")]
     pub dialog: String,
     /// The name of the nearest fieldset, form or region.
     #[serde(skip_serializing_if = "is_default")]
     pub group: String,
-    /// The nearest heading before it.
+    /// The id, name and action of its form.
+    #[serde(skip_serializing_if = "is_default")]
+    pub form: String,
+    /// The heading that it comes under.
     #[serde(skip_serializing_if = "is_default")]
     pub heading: String,
     /// The language that its document declares.
@@ -87,8 +93,8 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// How many look-alikes are kept. A list this long may have been cut short.
-    pub const LOOK_ALIKES: usize = 8;
+    /// How many of the look-alikes may have the target's very name. With this many, the page may have had more.
+    pub const NAMESAKES: usize = 4;
 }
 
 /// Why a replay took a changed element for the recorded one.

@@ -20,7 +20,7 @@ impl Address {
     /// `None` for a link that only runs a script.
     pub fn parse(url: &str) -> Option<Self> {
         let url = url.trim().to_lowercase();
-        if url.is_empty() || url.ends_with('#') || url.ends_with("#!") || url.starts_with("javascript:") {
+        if !leads_somewhere(&url) {
             return None;
         }
         let (url, fragment) = url.split_once('#').unwrap_or((&url, ""));
@@ -34,7 +34,7 @@ impl Address {
         Some(Self {
             subdomain: if named { labels[0].into() } else { String::new() },
             site: labels.iter().rev().nth(1).filter(|label| label.parse::<u8>().is_err()).copied().unwrap_or("").into(),
-segments: segments.filter(|segment| !["", "index"].contains(segment)).map(masked).collect(),
+            segments: segments.filter(|segment| !["", "index"].contains(segment)).map(masked).collect(),
             query: query.map(|(key, value)| format!("{key}={}", masked(value))).collect(),
         })
     }
@@ -76,6 +76,15 @@ segments: segments.filter(|segment| !["", "index"].contains(segment)).map(masked
     pub fn words(&self) -> Words {
         Words::of_identifier(&format!("{} {}", self.subdomain, self.segments.join(" ")))
     }
+}
+
+pub(crate) fn leads_somewhere(url: &str) -> bool {
+    !(url.is_empty() || url.ends_with('#') || url.ends_with("#!") || url.starts_with("javascript:"))
+}
+
+/// A path with its numbers and tokens masked: `/orders/*/edit`.
+pub(crate) fn page_pattern(path: &str) -> String {
+    format!("/{}", path.split('/').filter(|segment| !segment.is_empty()).map(masked).collect::<Vec<_>>().join("/"))
 }
 
 fn without_extension(segment: &str) -> &str {

@@ -3,11 +3,10 @@
 
 use super::address::Address;
 use super::changes::same_markup;
-use super::lexicon::{Sense, opposed};
 use super::profile::{IDENTIFIERS, Kind, Profile, name_of};
 use super::score::{Rarity, Score};
 use super::target::{Objection, Target};
-use super::wording::{Contradiction, Wording, compare, only_in};
+use super::wording::{Contradiction, Wording, compare, only_in, other_action};
 use super::words::{Word, Words};
 
 /// The [`Score::place`] of an element that is in the same part of the page.
@@ -99,10 +98,14 @@ impl Pair<'_> {
         let in_area = self.score.place >= SAME_AREA;
         match (self.old.kind, self.new.kind) {
             (Kind::Link, Kind::Link) if self.score.address >= 0.5 => moved <= FAR || self.score.place >= 0.35,
-            (Kind::Plain | Kind::Heading, _) | (_, Kind::Plain) => in_area || (moved <= NEAR && self.score.place >= 0.35),
+            (Kind::Plain | Kind::Heading, _) | (_, Kind::Plain) => {
+                in_area || (moved <= NEAR && self.score.place >= 0.35)
+            }
             (Kind::Link, Kind::Link) => in_area || (moved <= NEAR && wording == Wording::Equal),
-// A busy page often has a link and a button of one name, which do different things.
-(Kind::Link, _) | (_, Kind::Link) => self.score.place >= SAME_SPOT || (moved <= FAR && self.rarity.page_is_sparse()),
+            // A busy page often has a link and a button of one name, which do different things.
+            (Kind::Link, _) | (_, Kind::Link) => {
+                self.score.place >= SAME_SPOT || (moved <= FAR && self.rarity.page_is_sparse())
+            }
             _ => moved <= FAR || self.score.place >= SAME_SPOT,
         }
     }
@@ -126,48 +129,76 @@ impl Pair<'_> {
     fn address_spells_old_name(&self) -> bool {
         let Some(slug) = self.new.address.as_ref().map(Address::slug) else { return false };
         let remembers = only_in(&self.old.name, &slug).next().is_none() && self.old.name.content().next().is_some();
-        let only_there = only_in(&self.old.name, &self.new.name).next().is_some() || slug.overlap(&self.old.name) == 1.0;
-        self.old.address.is_none() && remembers && only_there && !self.old.name.has_verb() && self.score.place >= SAME_SPOT
+        let only_there =
+            only_in(&self.old.name, &self.new.name).next().is_some() || slug.overlap(&self.old.name) == 1.0;
+        self.old.address.is_none()
+            && remembers
+            && only_there
+            && !self.old.name.has_verb()
+            && self.score.place >= SAME_SPOT
     }
 
     /// "Download" and "Download report" are one button if the page was about the report, or an identifier says so.
     fn extension_is_harmless(&self) -> bool {
         let (old, new) = (self.old, self.new);
+        let changed: Vec<_> = only_in(&old.name, &new.name).chain(only_in(&new.name, &old.name)).collect();
+        if changed.iter().any(|word| word.is_verb() && !["view", "search"].contains(&&*word.stem)) {
+            return false;
+        }
         let context = &old.element.context;
         let subject = [&context.heading, &context.group, &context.dialog].into_iter().chain(&context.row);
         let subject: Vec<_> = subject.map(|text| Words::new(text)).collect();
-        let mut changed = only_in(&old.name, &new.name).chain(only_in(&new.name, &old.name));
-        if old.name.has_verb() && changed.all(|word| subject.iter().any(|words| words.has(&word.stem))) {
+        if old.name.has_verb() && changed.iter().all(|word| subject.iter().any(|words| words.has(&word.stem))) {
             return self.identified || self.name_suffices(Wording::Extended);
         }
-        // In a list of records, a longer name is another record.
-        let in_list = self.target.row.is_some() || old.address.as_ref().is_some_and(Address::is_numbered);
-        if old.name.is_grave() || (in_list && !old.name.has_verb()) || (old.kind == Kind::Toggle && self.shares_identifier_with_others()) {
+        // "Submit" may say what it submits, but "Delete" may not find something new to delete.
+        let grows = only_in(&new.name, &old.name).next().is_some();
+        let reaches_further = grows && old.name.is_grave() && !old.name.has("send") && !old.name.has("confirm");
+        // In a list of records or options, a longer name is another one.
+        let in_list = self.target.is_in_row() || old.address.as_ref().is_some_and(Address::is_numbered);
+        let is_option = old.kind == Kind::Toggle && self.shares_identifier_with_others();
+        if reaches_further || (in_list && !old.name.has_verb()) || is_option {
             return false;
         }
         // "Help - opens a menu" is "Help", explained.
-        let lead = name_of(old.element).split_once(" - ").or_else(|| name_of(old.element).split_once(", opens"));
+        let lead = name_of(old.element).split_once(" - ");
         let unexplained = lead.is_some_and(|(lead, _)| Words::new(lead).spelling == new.name.spelling);
-        let same_link = self.score.place >= 0.7 && self.score.address >= 0.6;
-        self.identified || same_link || (unexplained && old.kind == Kind::Button && self.score.place >= SAME_AREA)
+        let slug = |profile: &Profile| profile.address.as_ref().map(|address| address.slug().spelling);
+        let same_slug = !in_list && slug(old).is_some_and(|old| !old.is_empty() && Some(old) == slug(new));
+        // An id such as `primary` names a slot, which can hold "Pro" today and "Pro Plus" tomorrow.
+        let describes = |name| Words::of_identifier(old.attribute(name)).overlap(&old.name) > 0.0;
+        let vouches = old.name.has_verb() || old.kind.is_field() || self.target.shared_identifiers(new).any(describes);
+        (self.identified && vouches)
+            || (same_slug && self.score.place >= SAME_SPOT)
+            || (unexplained && old.kind == Kind::Button && self.score.place >= SAME_AREA)
     }
 
     /// The buttons of a radio group all have one `name`.
     fn shares_identifier_with_others(&self) -> bool {
-        !self.target.is_sole_holder_of_identifier(self.new) || self.old.attribute("value") != self.new.attribute("value")
+        !self.target.is_sole_holder_of_identifier(self.new)
+            || self.old.attribute("value") != self.new.attribute("value")
     }
 
     /// A field that is sent under the same name is the same field, whatever example it shows.
     fn is_relabelled_field(&self, wording: Wording) -> bool {
         let (old, new) = (self.old, self.new);
         let Some(sent_as) = old.identifier("name").filter(|name| *name == new.attribute("name")) else { return false };
-        let labelled = |profile: &Profile| !profile.element.label.is_empty() || profile.element.attributes.contains_key("aria-label");
+        let labelled = |profile: &Profile| {
+            !profile.element.label.is_empty() || profile.element.attributes.contains_key("aria-label")
+        };
         let sent_as = Words::of_identifier(sent_as);
         let fits = |profile: &Profile| only_in(&sent_as, &profile.name).next().is_none();
         old.kind.is_field()
             && old.kind != Kind::Toggle
             && self.target.is_sole_holder_of_identifier(new)
-            && (!labelled(old) || !labelled(new) || fits(new) || (wording == Wording::Unrelated && fits(old) && !old.attribute("type").is_empty() && old.attribute("type") != "text" && old.attribute("type") == new.attribute("type")))
+            && (!labelled(old)
+                || !labelled(new)
+                || fits(new)
+                || (wording == Wording::Unrelated
+                    && fits(old)
+                    && !old.attribute("type").is_empty()
+                    && old.attribute("type") != "text"
+                    && old.attribute("type") == new.attribute("type")))
     }
 
     /// Where a name is lacking on either side, the markup has to speak.
@@ -192,15 +223,16 @@ impl Pair<'_> {
         if old.address.is_some() && new.address.is_some() && !old.same_page(new) && !self.identified {
             return Ok(false);
         }
-        if old.kind == Kind::Toggle && self.target.row.is_none() && old.attribute("value") != new.attribute("value") {
+        if old.kind == Kind::Toggle && !self.target.is_in_row() && old.attribute("value") != new.attribute("value") {
             return Err("it stands for another value");
         }
         let same_icon = same_kind && !old_icon.is_empty() && old_icon == new_icon;
         let same_id = !old.attribute("id").is_empty() && old.attribute("id") == new.attribute("id");
         let same_look = both_nameless && same_kind && (score.classes >= 0.6 || same_id);
-        let in_row = same_kind && self.target.row.is_some() && (old.kind.is_field() || same_look);
+        let in_row = same_kind && self.target.is_in_row() && (old.kind.is_field() || same_look);
         let unchanged = both_nameless && same_kind && same_markup(old, new);
-        let says_the_same = same_verb && old.kind.is_field() == new.kind.is_field() && (same_kind || new.kind.is_clickable());
+        let says_the_same =
+            same_verb && old.kind.is_field() == new.kind.is_field() && (same_kind || new.kind.is_clickable());
         Ok(self.identified
             || self.address_suffices()
             || same_icon
@@ -219,13 +251,4 @@ impl Pair<'_> {
         let new = labels(self.new);
         labels(self.old).iter().any(|old| new.iter().any(|new| old.overlap(new) == 1.0))
     }
-}
-
-/// Whether each names an action that the other does not, or the two are opposed.
-fn other_action(old: &Words, new: &Words) -> bool {
-    let acts = |a, b| only_in(a, b).any(Word::is_verb);
-    let turns_grave = only_in(new, old).any(|word| word.sense == Sense::GraveVerb && word.stem != "send");
-    (acts(old, new) && acts(new, old))
-        || turns_grave
-        || only_in(old, new).any(|a| only_in(new, old).any(|b| opposed(&a.stem, &b.stem)))
 }

@@ -13,14 +13,18 @@ mod profile;
 mod row;
 mod score;
 mod target;
+#[cfg(test)]
+mod tests;
 mod wording;
 mod words;
 
 use reenact_bundle_format::{Element, Fingerprint, Heal};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use address::{leads_somewhere, page_pattern};
 pub use changes::describe;
-use profile::{Profile, nested};
+use profile::Profile;
+pub(crate) use profile::{attribute, name_of, nested};
 use score::{Rarity, Score, score};
 use target::{Objection, Target};
 use wording::compare;
@@ -29,7 +33,7 @@ use wording::compare;
 const LISTED: usize = 5;
 /// The least lead in [`Score::total`] over a rival.
 const MARGIN: f64 = 0.04;
-/// The least lead in [`Score::identity`]: more than a generated id or a few nearby words can give.
+/// The least lead in [`Score::identity`]: more than generated ids can give.
 const IDENTITY_MARGIN: f64 = 0.45;
 
 const TIE: Objection = "another element fits as well";
@@ -101,14 +105,14 @@ pub fn locate(fingerprint: &Fingerprint, candidates: &[Element]) -> Verdict {
 
 fn assess<'a>(target: &Target, index: usize, profile: &'a Profile<'a>, rarity: &Rarity) -> Ranked<'a> {
     let score = score(&target.profile, profile, rarity);
-    let objection = identity::check(target, profile, &score, rarity).and_then(|()| context::check(target, profile)).err();
+    let objection =
+        identity::check(target, profile, &score, rarity).and_then(|()| context::check(target, profile)).err();
     Ranked { index, profile, score, objection }
 }
 
 /// The place in `ranking` of the one candidate that can be trusted. Those that fall here are given their objection.
 fn choose(target: &Target, ranking: &mut [Ranked], rarity: &Rarity) -> Option<usize> {
-    let twins: Vec<_> =
-        target.namesakes().filter(|other| !leads(&target.profile, &target.profile, other, rarity)).collect();
+    let twins: Vec<_> = target.namesakes().filter(|other| is_twin(target, other, rarity)).collect();
     for entry in ranking.iter_mut().filter(|entry| entry.objection.is_none()) {
         if target.look_alikes.iter().any(|other| is_look_alike(target, other, entry, rarity)) {
             entry.objection = Some("it was there at the recording too, as another element");
@@ -121,8 +125,12 @@ fn choose(target: &Target, ranking: &mut [Ranked], rarity: &Rarity) -> Option<us
     }
     let best = *pool.first()?;
     pool.retain(|&at| at == best || ties(&ranking[best], &ranking[at]));
+    let in_same_state = |at: &usize| ranking[*at].profile.element.disabled == target.profile.element.disabled;
+    if pool.iter().any(in_same_state) {
+        pool.retain(in_same_state);
+    }
     if pool.len() == 1 && twins.is_empty() {
-        return Some(best);
+        return Some(pool[0]);
     }
     let chosen = among_twins(target, &twins, &pool, ranking);
     if chosen.is_none() {
@@ -132,9 +140,12 @@ fn choose(target: &Target, ranking: &mut [Ranked], rarity: &Rarity) -> Option<us
     chosen
 }
 
-/// Whether `a` is clearly more like `model` than `b` is, leaving place aside.
-fn leads(model: &Profile, a: &Profile, b: &Profile, rarity: &Rarity) -> bool {
-    score(model, a, rarity).identity - score(model, b, rarity).identity >= IDENTITY_MARGIN
+/// Whether nothing but place told the target from this namesake.
+fn is_twin(target: &Target, other: &Profile, rarity: &Rarity) -> bool {
+    let old = &target.profile;
+    !interchangeable(old, other)
+        && context::check(target, other).is_ok()
+        && score(old, old, rarity).identity - score(old, other, rarity).identity < IDENTITY_MARGIN
 }
 
 /// Whether the candidate is more likely to be `other`, which stood beside the target when it was recorded.
@@ -144,7 +155,7 @@ fn is_look_alike(target: &Target, other: &Profile, entry: &Ranked, rarity: &Rari
     if as_target != as_other {
         return as_other < as_target && as_other <= wording::Wording::Equivalent;
     }
-    let settled_by_row = target.row.as_ref().is_some_and(|row| !row.is_row_of(other.element));
+    let settled_by_row = target.is_in_row() && target.row.as_ref().is_some_and(|row| !row.is_row_of(other.element));
     !settled_by_row
         && !interchangeable(old, other)
         && score(new, other, rarity).identity - score(new, old, rarity).identity >= 0.2
@@ -153,7 +164,8 @@ fn is_look_alike(target: &Target, other: &Profile, entry: &Ranked, rarity: &Rari
 /// Links of one name to one address do the same thing.
 fn interchangeable(a: &Profile, b: &Profile) -> bool {
     let unnumbered = a.address.as_ref().is_some_and(|address| !address.is_numbered());
-    let same_address = a.same_page(b) && ((unnumbered && !a.name.has_verb()) || a.attribute("href") == b.attribute("href"));
+    let same_address =
+        a.same_page(b) && ((unnumbered && !a.name.has_verb()) || a.attribute("href") == b.attribute("href"));
     same_address && a.name.spelling == b.name.spelling && a.address == b.address
 }
 
@@ -172,9 +184,8 @@ fn ties(best: &Ranked, rival: &Ranked) -> bool {
 
 /// Elements that differ only in place can be told apart only while all of them stand exactly as they stood.
 fn among_twins(target: &Target, twins: &[&Profile], pool: &[usize], ranking: &[Ranked]) -> Option<usize> {
-    let twins: Vec<_> = twins.iter().filter(|twin| !interchangeable(&target.profile, twin)).collect();
     if twins.is_empty() {
-        return (pool.len() == 1).then(|| pool[0]);
+        return None;
     }
     let stands_as = |recorded: &Profile, entry: &Ranked| {
         let (a, b) = (recorded.element, entry.profile.element);
@@ -184,7 +195,7 @@ fn among_twins(target: &Target, twins: &[&Profile], pool: &[usize], ranking: &[R
     let all_there = twins.iter().all(|twin| {
         ranking.iter().any(|entry| stands_as(twin, entry) && entry.profile.name.spelling == twin.name.spelling)
     });
-    let none_new = pool.len() <= twins.len() + 1 || target.look_alikes.len() >= Fingerprint::LOOK_ALIKES;
+    let none_new = pool.len() <= twins.len() + 1 || twins.len() >= Fingerprint::NAMESAKES;
     pool.iter().copied().find(|&at| all_there && none_new && stands_as(&target.profile, &ranking[at]))
 }
 
@@ -230,4 +241,9 @@ fn refuse(recorded: &Element, ranking: &[Ranked]) -> Refusal {
 
 pub(crate) fn rounded(score: f64) -> f64 {
     (score * 100.0).round() / 100.0
+}
+
+/// Whether a text speaks of destroying, spending or deciding.
+pub(crate) fn is_grave(text: &str) -> bool {
+    words::Words::new(text).is_grave()
 }

@@ -11,6 +11,10 @@ use super::words::Words;
 pub(crate) const IDENTIFIERS: [&str; 7] =
     ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "id", "name"];
 
+/// What icons are called, and what they stand for.
+const PICTURES: [(&str, &str); 4] =
+    [("trash", "delete"), ("pencil", "edit"), ("magnifying-glass", "search"), ("xmark", "close")];
+
 /// What can be done with an element.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -85,10 +89,13 @@ impl<'a> Profile<'a> {
 
     /// Its name, or else the words in its markup that say what it is for.
     pub fn purpose(&self) -> &Words {
-    if !self.name.is_empty() { return &self.name; }
+        if !self.name.is_empty() {
+            return &self.name;
+        }
         self.hints.get_or_init(|| {
             let values = IDENTIFIERS.iter().chain(&["icon", "class"]).map(|name| self.attribute(name));
-            Words::of_identifier(&values.collect::<Vec<_>>().join(" "))
+            let markup = values.collect::<Vec<_>>().join(" ");
+            Words::of_identifier(&PICTURES.iter().fold(markup, |markup, (picture, verb)| markup.replace(picture, verb)))
         })
     }
 

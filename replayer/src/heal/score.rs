@@ -12,11 +12,11 @@ use super::words::Words;
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Score {
     pub total: f64,
-    /// The weight of the features that agree, leaving out place. Not bounded by 1.
+    /// The weight of the features that agree, leaving out place and the text around it. Not bounded by 1.
     pub identity: f64,
     /// Position, size and path.
     pub place: f64,
- pub path: f64,
+    pub path: f64,
     pub surroundings: f64,
     /// The text around it is much the same, or there is none.
     pub surroundings_agree: bool,
@@ -29,7 +29,7 @@ pub(crate) struct Score {
 pub(crate) struct Rarity<'a> {
     classes: HashMap<&'a str, usize>,
     same_page: usize,
- clickable: usize,
+    clickable: usize,
 }
 
 impl<'a> Rarity<'a> {
@@ -41,20 +41,28 @@ impl<'a> Rarity<'a> {
             }
         }
         let same_page = candidates.iter().filter(|candidate| target.same_page(candidate)).count();
-Self { classes, same_page, clickable: candidates.iter().filter(|candidate| candidate.kind.is_clickable()).count() }
+        Self {
+            classes,
+            same_page,
+            clickable: candidates.iter().filter(|candidate| candidate.kind.is_clickable()).count(),
+        }
     }
 
     /// Whether the page has so few controls that two are unlikely to share a name by chance.
-pub fn page_is_sparse(&self) -> bool { self.clickable <= 40 }
+    pub fn page_is_sparse(&self) -> bool {
+        self.clickable <= 40
+    }
 
-pub fn address_is_rare(&self) -> bool {
+    pub fn address_is_rare(&self) -> bool {
         self.same_page <= 4
     }
 
     /// Whether one of the target's classes is on a single element.
-pub fn classes_are_rare(&self) -> bool { self.classes.values().any(|&count| count == 1) }
+    pub fn classes_are_rare(&self) -> bool {
+        self.classes.values().any(|&count| count == 1)
+    }
 
-/// The share of the old classes that remain, the rare ones counting for more.
+    /// The share of the old classes that remain, the rare ones counting for more.
     fn classes_kept(&self, old: &str, new: &str) -> f64 {
         let mut kept = Tally::default();
         for class in old.split_whitespace() {
@@ -111,7 +119,7 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
     }
     tally.feature(1.5, old.attribute("href"), new.attribute("href"), || address * 0.9);
     tally.feature(0.75, old.attribute("class"), new.attribute("class"), || classes * 0.9);
-    tally.feature(1.0, &a.nearby, &b.nearby, || surroundings);
+    tally.feature(1.0, &a.context.form, &b.context.form, || 0.0);
     for (was, is) in [(&a.context.group, &b.context.group), (&a.context.heading, &b.context.heading)] {
         tally.feature(1.0, was, is, || 0.5 * Words::new(was).overlap(&Words::new(is)));
     }
@@ -125,8 +133,9 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
         }
     }
     let identity = tally.agreed;
+    tally.feature(1.0, &a.nearby, &b.nearby, || surroundings);
     let path = same_path(&a.path, &b.path);
-let place = 0.45 * closeness(a.rect, b.rect) + 0.2 * same_size(a.rect, b.rect) + 0.35 * path;
+    let place = 0.45 * closeness(a.rect, b.rect) + 0.2 * same_size(a.rect, b.rect) + 0.35 * path;
     tally.add(3.0, place);
     let surroundings_agree = surroundings >= 0.5 || a.nearby == b.nearby;
     Score { total: tally.share(), identity, place, path, surroundings, surroundings_agree, address, classes }
@@ -153,8 +162,10 @@ fn address(old: &Profile, new: &Profile) -> f64 {
 /// Falls to a half at 200 pixels. Far down a page, vertical distance matters less: everything above pushes it about.
 fn closeness(a: Rect, b: Rect) -> f64 {
     // A closed drawer waits off the page's edge.
-if (a.x < 0.0) != (b.x < 0.0) { return 0.0; }
-let (a, b) = (a.center(), b.center());
+    if (a.x < 0.0) != (b.x < 0.0) {
+        return 0.0;
+    }
+    let (a, b) = (a.center(), b.center());
     let slack = 1.0 + a.y.min(b.y).max(0.0) / 300.0;
     200.0 / (200.0 + (a.x - b.x).hypot((a.y - b.y) / slack))
 }

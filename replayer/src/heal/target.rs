@@ -25,6 +25,11 @@ impl<'a> Target<'a> {
         self.look_alikes.iter().filter(|other| other.name.spelling == self.profile.name.spelling)
     }
 
+    /// Whether it was one of a table's or a list's controls.
+    pub fn is_in_row(&self) -> bool {
+        !self.profile.element.context.row.is_empty()
+    }
+
     pub fn is_translated(&self, candidate: &Profile) -> bool {
         let language = |profile: &Profile| {
             profile.element.context.language.split('-').next().map(str::to_lowercase).filter(|code| !code.is_empty())

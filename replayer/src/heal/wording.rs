@@ -61,17 +61,11 @@ pub(crate) fn compare(old: &Words, new: &Words) -> Wording {
         return Wording::Unrelated;
     }
     match (dropped.is_empty(), added.is_empty()) {
-        (true, true) if same_sentence(old, new) => Wording::Equivalent,
+        (true, true) if old.content().eq(new.content()) => Wording::Equivalent,
         // The same words in another order: "Savings to Checking".
         (true, true) | (false, false) => Wording::Replaced,
         _ => Wording::Extended,
     }
-}
-
-fn same_sentence(old: &Words, new: &Words) -> bool {
-    // "Plan A" and "Plan", or "Ship to US" and "Ship to me": at the end of a noun phrase, filler is a name.
-    let suffix = |words: &Words| words.list.last().is_some_and(|last| last.stem == "a" || last.stem == "s");
-    old.content().eq(new.content()) && suffix(old) == suffix(new)
 }
 
 fn contradiction(dropped: &[&Word], added: &[&Word], both_act: bool) -> Option<Contradiction> {
@@ -89,4 +83,13 @@ fn contradiction(dropped: &[&Word], added: &[&Word], both_act: bool) -> Option<C
     } else {
         None
     }
+}
+
+/// Whether each names an action that the other does not, or the two are opposed.
+pub(crate) fn other_action(old: &Words, new: &Words) -> bool {
+    let acts = |a, b| only_in(a, b).any(Word::is_verb);
+    let turns_grave = only_in(new, old).any(|word| word.sense == Sense::GraveVerb && word.stem != "send");
+    (acts(old, new) && acts(new, old))
+        || turns_grave
+        || only_in(old, new).any(|a| only_in(new, old).any(|b| opposed(&a.stem, &b.stem)))
 }

@@ -96,6 +96,10 @@ impl Words {
             list.push(next);
             rest = &rest[length..];
         }
+        // "Plan A": at the end, the letter is a name.
+        if let Some(last) = list.last_mut().filter(|last| last.stem == "a") {
+            last.sense = Sense::Other;
+        }
         let mut spelling = String::new();
         for token in &tokens {
             // "1 2" is not "12".
