@@ -51,12 +51,14 @@ impl Bundle {
         open().map_err(|refusal: Refusal| refusal.of(path))
     }
 
-    /// Fails unless the bundle's signer is trusted, and so is everyone who redacted it or signed it off. If
+    /// Fails unless the bundle's signer is trusted, and so is everyone who added an attestation to it. If
     /// any timestamp authority is trusted, the bundle also needs a timestamp from one.
     pub fn require_trusted(&self) -> Result<(), VerifyError> {
         let later = self.attestations.iter().filter_map(|it| match it.attestation.statement {
-            // The token speaks for itself, whoever fetched it.
-            Statement::Timestamp => None,
+            // A trusted token speaks for itself, whoever fetched it.
+            Statement::Timestamp if it.stamp.as_ref().is_some_and(Stamp::is_trusted) => None,
+            Statement::Timestamp if it.signer.key == self.signer.key => None,
+            Statement::Timestamp => Some(("the key that added a timestamp", &it.signer)),
             Statement::SignOff { .. } => Some(("the sign-off's signer", &it.signer)),
             Statement::Redaction(_) => Some(("the redaction's signer", &it.signer)),
             Statement::Unknown => Some(("an attestation's signer", &it.signer)),

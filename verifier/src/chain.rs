@@ -94,6 +94,7 @@ impl Chain {
             if attestation.number != number || attestation.previous != hex::encode(self.last().signature_digest) {
                 return Err(Problem::invalid(&statement, "does not follow from the signature before it").into());
             }
+            check_files(listing, &attestation.statement, &folder)?;
             if let Statement::Redaction(redaction) = &attestation.statement {
                 withhold(listing, redaction, &folder).map_err(|reason| Problem::invalid(&statement, reason))?;
             }
@@ -128,6 +129,23 @@ impl Chain {
         }
         attested.reverse();
         (trust.judge(&self.root.key, layout::NAMESPACE, signed_by), attested)
+    }
+}
+
+/// An attestation holds just the files of its kind, so that it cannot serve to slip others in.
+fn check_files(listing: &Listing, statement: &Statement, folder: &String) -> Result<(), Problem> {
+    let own = match statement {
+        Statement::Timestamp => attestation::TOKEN,
+        Statement::Redaction(_) => layout::REPORT,
+        Statement::SignOff { .. } => attestation::STATEMENT,
+        Statement::Unknown => return Ok(()),
+    };
+    let expected = [layout::SUMS, layout::SIGNATURE, attestation::STATEMENT, own];
+    let mut listed = listing.digests.range::<String, _>(folder..).map_while(|(name, _)| name.strip_prefix(folder));
+    match listed.find(|file| !expected.contains(file)) {
+        Some(file) => Err(Problem::invalid(&format!("{folder}{file}"), "does not belong in this kind of attestation")),
+        None if listing.digests.contains_key(&format!("{folder}{own}")) => Ok(()),
+        None => Err(Problem::Missing(format!("{folder}{own}"))),
     }
 }
 

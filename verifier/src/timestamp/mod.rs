@@ -11,10 +11,11 @@ use reenact_bundle_format::attestation::{self, Statement};
 use reenact_bundle_format::salt;
 use rustls_pki_types::CertificateDer;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use self::token::Imprint;
 pub(crate) use self::token::Token;
-use crate::{AmendError, Author, Bundle};
+use crate::{AmendError, Author, Bundle, Trust};
 
 /// What a timestamp says, and whether to believe it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -47,6 +48,13 @@ impl Token {
     pub fn judge(&self, authorities: &[CertificateDer]) -> Stamp {
         let verdict = (!authorities.is_empty()).then(|| authority::check(self, authorities));
         Stamp { at: self.at, authority: verdict.clone().and_then(Result::ok), fault: verdict.and_then(Result::err) }
+    }
+}
+
+impl Trust {
+    /// Judges an RFC 3161 response on its own. It should be over `signature`, the content of a `SHA256SUMS.sig`.
+    pub fn check_timestamp(&self, signature: &[u8], response: &[u8]) -> Result<Stamp, String> {
+        Ok(Token::over(&Sha256::digest(signature).into(), response)?.judge(self.authorities()))
     }
 }
 

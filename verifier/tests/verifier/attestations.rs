@@ -77,6 +77,15 @@ fn an_attestation_needs_its_own_namespace() {
 }
 
 #[test]
+fn an_attestation_cannot_carry_other_files_in() {
+    let lab = Lab::new();
+    let mut files = signed_off(&lab, &["Agreed"]);
+    files.put("attestations/001/report.html", "Another story");
+    files.sign(FIRST, &lab.key);
+    lab.refuses(files.zip(), "001/report.html does not belong in this kind of attestation");
+}
+
+#[test]
 fn withheld_files_are_missing_without_the_statement() {
     let lab = Lab::new();
     let mut files = redacted(&lab);

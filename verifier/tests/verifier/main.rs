@@ -2,6 +2,7 @@ mod altered;
 mod attestations;
 mod authority;
 mod flips;
+mod golden;
 mod raw_zip;
 mod reading;
 mod redaction;

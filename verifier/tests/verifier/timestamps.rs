@@ -55,6 +55,15 @@ fn a_timestamp_is_believed_only_from_an_authority_that_was_named() {
 }
 
 #[test]
+fn a_stranger_can_add_a_timestamp_only_if_its_authority_is_trusted() {
+    let (lab, authority) = (Lab::new(), Authority::new(P256, ""));
+    let path = lab.bundle();
+    authority.stamp(&Lab::new(), &path, |_| {});
+    assert_doubts(&lab.open(&path).unwrap(), "the key that added a timestamp");
+    open_with(&lab, &path, &authority.root()).require_trusted().unwrap();
+}
+
+#[test]
 fn a_token_with_a_changed_time_or_signature_is_not_trusted() {
     let (lab, authority) = (Lab::new(), Authority::new(P256, ""));
     let path = lab.bundle();
@@ -63,6 +72,9 @@ fn a_token_with_a_changed_time_or_signature_is_not_trusted() {
         answer[time + 4] = b'1';
     });
     assert_doubts(&open_with(&lab, &path, &authority.root()), "its signature is not over its content");
+    let mut expired = reenact_verifier::Trust::default();
+    expired.add_signer(format!("ada valid-before=\"20200101\" {}", lab.key.public_key().to_string()).parse().unwrap());
+    assert_doubts(&Bundle::open(&path, &expired).unwrap(), "the key expired");
 
     let path = lab.bundle();
     authority.stamp(&lab, &path, |answer| *answer.last_mut().unwrap() ^= 1);
