@@ -24,6 +24,7 @@ pub struct Element {
     #[serde(skip_serializing_if = "is_default")]
     pub text: String,
     /// Attributes that tell elements apart: `id`, `name`, `type`, `class`, `href`, `alt`, test ids and the like.
+    /// Two are not the page's own: `icon` names its picture, and `cursor` marks a plain element that invites a click.
     #[serde(skip_serializing_if = "is_default")]
     pub attributes: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -61,6 +62,9 @@ pub struct Context {
     /// The heading that it comes under.
     #[serde(skip_serializing_if = "is_default")]
     pub heading: String,
+    /// Whether that heading titles a part of the page rather than all of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_subheading: bool,
     /// The language that its document declares.
     #[serde(skip_serializing_if = "is_default")]
     pub language: String,
@@ -82,6 +86,12 @@ pub struct FrameId {
     pub id: String,
     /// Its place among its parent's frames, from 0.
     pub index: u32,
+    /// The heading that it comes under.
+    #[serde(skip_serializing_if = "is_default")]
+    pub heading: String,
+    /// How many of its parent's other frames differ from it only in place.
+    #[serde(skip_serializing_if = "is_default")]
+    pub twins: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -20,7 +20,8 @@ pub(crate) fn between(old: &Profile, new: &Profile) -> Vec<String> {
     };
     note(a.role != b.role, "role", &a.role, &b.role);
     note(a.role == b.role && a.tag != b.tag, "tag", &a.tag, &b.tag);
-    note(compare(&old.name, &new.name) != Wording::Equal, "name", name_of(a), name_of(b));
+    let named_by_content = (old.is_record() && new.is_record()) || (old.is_region() && new.is_region());
+    note(!named_by_content && compare(&old.name, &new.name) != Wording::Equal, "name", name_of(a), name_of(b));
     let mut identified = old.same_page(new);
     for name in IDENTIFIERS {
         let Some(was) = old.identifier(name) else { continue };

@@ -5,8 +5,9 @@ use reenact_bundle_format::{Context, Element, FrameId};
 use super::address::Address;
 use super::profile::{Profile, is_generated, name_of};
 use super::row::{self, Row};
+use super::section;
 use super::target::{Objection, Target};
-use super::wording::{Contradiction, Wording, compare, other_action};
+use super::wording::{Contradiction, Wording, compare, only_in};
 use super::words::{Words, timeless};
 
 pub(crate) fn check(target: &Target, candidate: &Profile) -> Result<(), Objection> {
@@ -33,7 +34,8 @@ pub(crate) fn check(target: &Target, candidate: &Profile) -> Result<(), Objectio
             },
         )?;
     }
-    require(same_form(target, candidate) && same_section(target, candidate), "it is in another form or section")
+    require(same_question(&target.profile, new), "it answers another question")?;
+    require(section::is_same(target, candidate), "it is in another form or section")
 }
 
 /// Compares two titles or questions.
@@ -56,7 +58,9 @@ fn same_frame(old: &FrameId, new: &FrameId) -> bool {
         }
         _ => None,
     };
-    titled.unwrap_or(located != Some(false) && named != Some(false))
+    let placed = old.twins == 0 || (old.index, old.twins) == (new.index, new.twins);
+    let opposed = caption(&old.heading, &new.heading) == Wording::Contradicts(Contradiction::Opposite);
+    placed && !opposed && titled.unwrap_or(located != Some(false) && named != Some(false))
 }
 
 fn same_row(target: &Target, candidate: &Profile) -> bool {
@@ -68,9 +72,12 @@ fn same_row(target: &Target, candidate: &Profile) -> bool {
     }
     let recorded = target.row.as_ref().filter(|_| !row::texts(new).is_empty());
     if !target.is_in_row() && new.context.row.is_empty() {
-        // The words beside a lone button may be a record's name or only advice, so they bind grave actions alone.
-        let is_name = |row: &&Row| row.key().is_some_and(|key| key.split(' ').count() <= 4);
-        return !profile.purpose().is_grave() || recorded.filter(is_name).is_none_or(|row| row.is_row_of(new));
+        // The words beside a lone button may be advice or a greeting, so only a short name binds, and only an action on it.
+        let is_name = |row: &&Row| {
+            row.key().is_some_and(|key| key.split(' ').count() <= 4 && key != old.context.heading.to_lowercase())
+        };
+        let acts = profile.purpose().is_grave() || profile.purpose().is_bare_verb();
+        return !acts || recorded.filter(is_name).is_none_or(|row| row.is_row_of(new));
     }
     if let Some(row) = recorded {
         return row.is_row_of(new);
@@ -82,85 +89,20 @@ fn same_row(target: &Target, candidate: &Profile) -> bool {
 
 fn mentions(element: &Element, key: &str) -> bool {
     let key = Words::new(key);
-    [name_of(element), &element.context.heading, &element.context.group]
-        .iter()
-        .any(|text| Words::new(text).spelling == key.spelling)
+    let texts = [name_of(element), &element.context.heading, &element.context.group];
+    // An untitled form is known by its button.
+    let is_its_button = key.has_verb()
+        && element.path.contains("/form[")
+        && only_in(&key, &Words::new(&element.nearby)).next().is_none();
+    is_its_button || texts.iter().any(|text| Words::new(text).spelling == key.spelling)
 }
 
-fn same_form(target: &Target, candidate: &Profile) -> bool {
-    let (old, new) = (&target.profile.element.context.form, &candidate.element.context.form);
-    let was_a_namesakes =
-        !new.is_empty() && !is_generated(new) && target.namesakes().any(|other| other.element.context.form == *new);
-    let (was, is) = (Words::of_identifier(old), Words::of_identifier(new));
-    old == new || !(was_a_namesakes || (was.has_verb() && other_action(&was, &is)))
-}
-
-fn same_section(target: &Target, candidate: &Profile) -> bool {
-    let profile = &target.profile;
-    let (old, new) = (&profile.element.context, &candidate.element.context);
-    let titles = |context: &'_ Context| (context.group.clone(), context.heading.clone());
-    if titles(old) == titles(new) || (profile.same_page(candidate) && !profile.name.has_verb()) {
-        return true;
-    }
-    let (group, heading) = (caption(&old.group, &new.group), caption(&old.heading, &new.heading));
-    // A legend may have become a heading, or the other way round.
-    let crossed = |a: &str, b: &str| !a.is_empty() && caption(a, b) <= Wording::Equivalent;
-    if [group, heading].contains(&Wording::Missing)
-        && (crossed(&old.group, &new.heading) || crossed(&old.heading, &new.group))
-    {
-        return true;
-    }
-    let namesakes = || target.namesakes().map(|namesake| &namesake.element.context);
-    let fits_as_well = |other: &Context| {
-        titles(other) != titles(old)
-            && caption(&other.group, &new.group) <= group
-            && caption(&other.heading, &new.heading) <= heading
-    };
-    let stakes = Stakes {
-        grave: profile.purpose().is_grave(),
-        identified: target.is_sole_holder_of_identifier(candidate),
-        is_field: profile.kind.is_field(),
-    };
-    if namesakes().any(fits_as_well)
-        && !(stakes.identified
-            && group.max(heading) >= Wording::Missing
-            && !namesakes().any(|other| titles(other) == titles(new)))
-    {
-        return false;
-    }
-    let by_group = namesakes().any(|other| other.group != old.group);
-    let by_heading =
-        namesakes().any(|other| other.heading != old.heading && other.group == old.group && other.row == old.row);
-    // A heading that merely comes before a row or a named group says little about it.
-    let heading_matters =
-        by_heading || (old.row.is_empty() && (old.group.is_empty() || group > Wording::Equivalent || stakes.grave));
-    stakes.allow_group(group, by_group) && (!heading_matters || stakes.allow_heading(heading, by_heading))
-}
-
-/// How far the title over an element may change. `decisive` is for a title that told it from its namesakes.
-struct Stakes {
-    grave: bool,
-    identified: bool,
-    is_field: bool,
-}
-
-impl Stakes {
-    fn allow_heading(&self, change: Wording, decisive: bool) -> bool {
-        match change {
-            Wording::Equal | Wording::Equivalent => true,
-            Wording::Contradicts(Contradiction::Opposite) => false,
-            Wording::Extended => !(decisive && self.grave),
-            _ if decisive => self.identified && !self.grave,
-            Wording::Missing => true,
-            _ if self.grave => false,
-            Wording::Contradicts(Contradiction::Verb | Contradiction::Scope) => !self.is_field,
-            _ => true,
-        }
-    }
-
-    /// A group holds its controls, so it may not change into another as a heading may.
-    fn allow_group(&self, change: Wording, decisive: bool) -> bool {
-        self.allow_heading(change, decisive)
-            && (change <= Wording::Missing || (change == Wording::Unrelated && self.identified && !self.is_field))
-    }
+/// Whether a question that stands beside an answer such as "OK" is still the same one.
+fn same_question(target: &Profile, new: &Context) -> bool {
+    let question = |context: &'_ Context| context.beside.iter().find(|text| text.ends_with('?')).cloned();
+    let answers = target.name.is_grave() || ["ok", "next", "not"].iter().any(|stem| target.name.has(stem));
+    !answers
+        || question(&target.element.context)
+            .zip(question(new))
+            .is_none_or(|(old, new)| caption(&old, &new) <= Wording::Equivalent)
 }

@@ -3,7 +3,7 @@
 
 use super::address::Address;
 use super::changes::same_markup;
-use super::profile::{IDENTIFIERS, Kind, Profile, name_of};
+use super::profile::{IDENTIFIERS, Kind, Profile, is_generated, name_of};
 use super::score::{Rarity, Score};
 use super::target::{Objection, Target};
 use super::wording::{Contradiction, Wording, compare, only_in, other_action};
@@ -22,11 +22,16 @@ pub(crate) fn check(target: &Target, new: &Profile, score: &Score, rarity: &Rari
     let identified = target.shared_identifiers(new).next().is_some();
     let pair = Pair { target, old, new, score, rarity, identified };
     let wording = compare(&old.name, &new.name);
-    let nameless = old.name.is_empty() || new.name.is_empty();
+    // A symbol is no name to hold a word against.
+    let nameless = old.name.is_empty() || new.name.is_empty() || old.name.list.is_empty() != new.name.list.is_empty();
     let found = match wording {
+        _ if old.is_record() && new.is_record() && old.element.tag == new.element.tag => true,
+        _ if old.is_region() && new.is_region() && pair.is_same_region() => true,
         _ if nameless => pair.markup_agrees()?,
         Wording::Equal | Wording::Equivalent => identified || pair.name_suffices(wording),
-        _ if target.is_translated(new) => target.is_sole_holder_of_identifier(new) || pair.address_suffices(),
+        _ if target.is_translated(new) && !other_action(&old.name, &new.name) => {
+            target.is_sole_holder_of_identifier(new) || pair.address_suffices()
+        }
         Wording::Extended => pair.address_suffices() || pair.extension_is_harmless() || pair.address_spells_old_name(),
         Wording::Missing | Wording::Replaced | Wording::Unrelated => {
             pair.address_suffices() || pair.is_relabelled_field(wording) || pair.address_spells_old_name()
@@ -66,11 +71,37 @@ impl Pair<'_> {
         if old != new && (old.is_field() || new.is_field() || (old.is_clickable() && new == Kind::Heading)) {
             return Err("it is another kind of element");
         }
+        if old.is_clickable() && new == Kind::Plain && self.new.attribute("cursor").is_empty() {
+            return Err("it is only text");
+        }
+        let shown = |profile: &Profile| Words::new(&profile.element.text);
+        let (was, is) = (&self.old.element, &self.new.element);
+        if old.is_clickable()
+            && was.name == is.name
+            && was.text != is.text
+            && shown(self.old).has_verb()
+            && other_action(&shown(self.old), &shown(self.new))
+        {
+            return Err(Contradiction::Verb.reason());
+        }
         let action = |profile: &Profile| profile.address.as_ref().map(Address::slug).filter(Words::has_verb);
         match action(self.old).zip(action(self.new)) {
             Some((old, new)) if other_action(&old, &new) => Err("it leads to another action"),
             _ => Ok(()),
         }
+    }
+
+    fn is_same_region(&self) -> bool {
+        let (old, new) = (self.old, self.new);
+        let much_the_same = old.name.list.len() >= 8 && old.name.overlap(&new.name) >= 0.6;
+        let same_title = old.name.list.len() >= 2
+            && old.name.list.first() == new.name.list.first()
+            && old.element.path == new.element.path;
+        old.element.tag == new.element.tag
+            && (self.target.is_sole_holder_of_identifier(new)
+                || (self.score.path >= 0.7 && much_the_same)
+                || same_title
+                || (!old.element.role.is_empty() && same_markup(old, new)))
     }
 
     /// Whether the same words stand around it, wherever on the page that now is.
@@ -106,7 +137,8 @@ impl Pair<'_> {
             (Kind::Link, _) | (_, Kind::Link) => {
                 self.score.place >= SAME_SPOT || (moved <= FAR && self.rarity.page_is_sparse())
             }
-            _ => moved <= FAR || self.score.place >= SAME_SPOT,
+            // What is added above pushes a control straight down.
+            _ => moved <= FAR || self.score.place >= SAME_SPOT || (a.rect.x, a.rect.width) == (b.rect.x, b.rect.width),
         }
     }
 
@@ -227,7 +259,23 @@ impl Pair<'_> {
             return Err("it stands for another value");
         }
         let same_icon = same_kind && !old_icon.is_empty() && old_icon == new_icon;
-        let same_id = !old.attribute("id").is_empty() && old.attribute("id") == new.attribute("id");
+        let same = |name| !old.attribute(name).is_empty() && old.attribute(name) == new.attribute(name);
+        let same_id = same("id") || same("name");
+        let plain_classes = |a: &Profile, b: &Profile| {
+            a.attribute("class").split(' ').any(|class| {
+                !class.is_empty()
+                    && !is_generated(class)
+                    && !b.attribute("class").split(' ').any(|other| other == class)
+            })
+        };
+        if both_nameless
+            && old.kind == Kind::Button
+            && !(self.identified || same_icon || same_verb)
+            && plain_classes(old, new)
+            && plain_classes(new, old)
+        {
+            return Err("it shows another icon");
+        }
         let same_look = both_nameless && same_kind && (score.classes >= 0.6 || same_id);
         let in_row = same_kind && self.target.is_in_row() && (old.kind.is_field() || same_look);
         let unchanged = both_nameless && same_kind && same_markup(old, new);
@@ -237,6 +285,7 @@ impl Pair<'_> {
             || self.address_suffices()
             || same_icon
             || in_row
+            || (same_kind && old.kind.is_field() && same("name"))
             || unchanged
             || (score.place >= SAME_SPOT && same_look && (score.surroundings_agree || self.rarity.classes_are_rare()))
             || (score.place >= SAME_AREA && (says_the_same || self.identifier_says_the_same())))

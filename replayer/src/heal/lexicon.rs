@@ -1,4 +1,4 @@
-//! What the healer knows of English interface words. A word that is not here can only match itself, so a gap in
+//! What the healer knows of interface words, most of them English. A word that is not here can only match itself, so a gap in
 //! these lists costs a heal, never a wrong click.
 
 use std::collections::{HashMap, HashSet};
@@ -12,13 +12,25 @@ pub(crate) enum Sense {
     /// Widens, narrows or redirects an action: "all", "draft", "permanently".
     Scope,
     Verb,
-    /// A verb that destroys, spends or decides.
-    GraveVerb,
+    /// A verb that spends or decides.
+    Commits,
+    /// A verb that takes something away.
+    Destroys,
     /// The state of a record, which changes while the record stays the same.
     Status,
     /// Something that pages count: "3 messages".
     Counted,
     Other,
+}
+
+impl Sense {
+    pub fn is_verb(self) -> bool {
+        self == Self::Verb || self.is_grave()
+    }
+
+    pub fn is_grave(self) -> bool {
+        matches!(self, Self::Commits | Self::Destroys)
+    }
 }
 
 /// Words joined by `|` mean the same. `_` joins the words of a phrase.
@@ -36,9 +48,13 @@ const WORDS: &[(Sense, &str)] = &[
     ),
     (
         Sense::Verb,
-        "save|update|apply add|create edit|change|modify view|show|see|open|details hide close|dismiss cancel \
-         next|continue|proceed back|previous|prev|go_back search|find sign_in|log_in|login|signin|log_on \
-         sign_out|log_out|logout|signout|log_off sign_up|signup|register|create_account|create_an_account \
+        "save|update|apply|speichern|enregistrer|guardar add|create|hinzufügen|ajouter|añadir \
+         edit|change|modify|bearbeiten|modifier|editar view|show|see|open|details hide \
+         close|dismiss|schließen|fermer|cerrar cancel|abbrechen|annuler|cancelar \
+         next|continue|proceed|weiter|suivant|continuer|siguiente|continuar back|previous|prev|go_back|zurück|retour|volver \
+         search|find|suchen|rechercher|buscar sign_in|log_in|login|signin|log_on|anmelden|se_connecter|iniciar_sesión \
+         sign_out|log_out|logout|signout|log_off|abmelden|se_déconnecter|cerrar_sesión \
+         sign_up|signup|register|create_account|create_an_account \
          download upload import export print copy duplicate|clone move rename share preview filter sort \
          refresh|reload retry|try_again undo redo start|begin stop pause resume play enable|turn_on|activate \
          expand collapse select|choose attach detach follow subscribe join leave lock pin mute reply forward \
@@ -46,11 +62,15 @@ const WORDS: &[(Sense, &str)] = &[
          check_out|checkout check_in|checkin ok|okay|got_it",
     ),
     (
-        Sense::GraveVerb,
-        "delete|remove erase destroy purge wipe discard trash archive clear reset revoke terminate ban block suspend \
-         disable|turn_off|deactivate pay buy|purchase sell transfer withdraw deposit refund charge donate \
-         send|submit publish deploy merge overwrite replace approve reject|decline|deny accept|agree|allow \
-         confirm|yes grant promote demote upgrade downgrade restart",
+        Sense::Commits,
+        "pay|bezahlen|payer|pagar buy|purchase sell transfer withdraw deposit refund charge donate \
+         send|submit|senden|absenden|envoyer|enviar publish deploy merge approve reject|decline|deny accept|agree|allow \
+         confirm|yes|bestätigen|confirmer|confirmar grant promote demote upgrade downgrade",
+    ),
+    (
+        Sense::Destroys,
+        "delete|remove|löschen|supprimer|eliminar erase destroy purge wipe discard trash archive clear reset revoke \
+         terminate ban block suspend disable|turn_off|deactivate overwrite replace restart",
     ),
     (
         Sense::Status,
@@ -86,6 +106,7 @@ const RIVALS: &[&str] = &[
     "more less fewer",
     "daily weekly monthly yearly annual",
     "men women",
+    "development staging production",
     "email phone password",
 ];
 

@@ -12,6 +12,7 @@ mod lexicon;
 mod profile;
 mod row;
 mod score;
+mod section;
 mod target;
 #[cfg(test)]
 mod tests;

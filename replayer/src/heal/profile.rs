@@ -12,8 +12,19 @@ pub(crate) const IDENTIFIERS: [&str; 7] =
     ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "id", "name"];
 
 /// What icons are called, and what they stand for.
-const PICTURES: [(&str, &str); 4] =
-    [("trash", "delete"), ("pencil", "edit"), ("magnifying-glass", "search"), ("xmark", "close")];
+const PICTURES: [(&str, &str); 11] = [
+    ("🗑", " delete "),
+    ("✎", " edit "),
+    ("✏", " edit "),
+    ("🔍", " search "),
+    ("×", " close "),
+    ("✕", " close "),
+    ("+", " add "),
+    ("trash", "delete"),
+    ("pencil", "edit"),
+    ("magnifying-glass", "search"),
+    ("xmark", "close"),
+];
 
 /// What can be done with an element.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,14 +100,28 @@ impl<'a> Profile<'a> {
 
     /// Its name, or else the words in its markup that say what it is for.
     pub fn purpose(&self) -> &Words {
-        if !self.name.is_empty() {
+        if !self.name.list.is_empty() {
             return &self.name;
         }
         self.hints.get_or_init(|| {
             let values = IDENTIFIERS.iter().chain(&["icon", "class"]).map(|name| self.attribute(name));
-            let markup = values.collect::<Vec<_>>().join(" ");
+            let markup = values.chain([name_of(self.element)]).collect::<Vec<_>>().join(" ");
             Words::of_identifier(&PICTURES.iter().fold(markup, |markup, (picture, verb)| markup.replace(picture, verb)))
         })
+    }
+
+    /// Whether it is a whole row or card, whose text is not a name but several cells.
+    pub fn is_record(&self) -> bool {
+        let Element { text, context, .. } = self.element;
+        let is_own = matches!(&context.row[..], [first, second, ..] if text.starts_with(first.as_str()) && text.contains(second.as_str()));
+        is_own && !self.kind.is_field() && !self.name.list.first().is_some_and(|word| word.is_verb())
+    }
+
+    /// Whether it is a part of the page, such as a list that scrolls, whose text is only its present content.
+    pub fn is_region(&self) -> bool {
+        let element = self.element;
+        let by_role = ["form", "list", "main", "navigation", "table", "grid", "log"].contains(&element.role.as_str());
+        self.kind == Kind::Plain && element.name.is_empty() && (by_role || element.rect.height >= 100.0)
     }
 
     /// Whether both lead to the same page, and so do the same thing.
@@ -119,6 +144,13 @@ pub(crate) fn name_of(element: &Element) -> &str {
 /// Whether an identifier may be different at the next visit, or belong to whatever stands in the same place.
 pub(crate) fn is_generated(value: &str) -> bool {
     value.contains(|c: char| c.is_ascii_digit() || c == '«') || value.contains(":r") || value.contains("_r_")
+}
+
+/// `phone2` or `form-0-title`: a field's name that counts, and so is the same at the next visit.
+pub(crate) fn is_counted(name: &str) -> bool {
+    (1..=2).contains(&name.bytes().filter(u8::is_ascii_digit).count())
+        && name.starts_with(char::is_alphabetic)
+        && name.split(|c: char| c.is_ascii_digit()).filter(|part| !part.is_empty()).all(|part| part.len() > 1)
 }
 
 /// Whether one holds the other.

@@ -95,6 +95,7 @@ impl Row {
         }
         if keys.is_empty() {
             keys.extend((0..cells.len()).filter(varies).find(|&at| !cells[at].is_action));
+            keys.extend(differences.first().and_then(|difference| difference.first()).filter(|_| keys.is_empty()));
         }
         Some(Self { cells, keys, differences })
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use reenact_bundle_format::Rect;
 
-use super::profile::{IDENTIFIERS, Profile, is_generated};
+use super::profile::{IDENTIFIERS, Profile, is_counted, is_generated};
 use super::wording::{Wording, compare};
 use super::words::Words;
 
@@ -111,7 +111,11 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
     tally.add(0.5, a.disabled == b.disabled);
     for name in IDENTIFIERS {
         let (was, is) = (old.attribute(name), new.attribute(name));
-        let weight = if is_generated(was) { 0.2 } else { 1.5 };
+        let weight = match is_generated(was) {
+            false => 1.5,
+            true if name == "name" && is_counted(was) => 1.0,
+            true => 0.2,
+        };
         tally.feature(weight, was, is, || 0.5 * Words::of_identifier(was).overlap(&Words::of_identifier(is)));
     }
     for (name, weight) in [("type", 0.5), ("icon", 1.0), ("placeholder", 0.5), ("value", 0.2)] {
@@ -128,8 +132,14 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
         tally.add(1.5, kept as f64 / a.context.row.len().max(b.context.row.len()) as f64);
     }
     for (was, is) in a.context.frames.iter().zip(&b.context.frames) {
-        for (was, is) in [(&was.url, &is.url), (&was.name, &is.name), (&was.id, &is.id), (&was.title, &is.title)] {
-            tally.feature(0.5, was, is, || 0.0);
+        for (was, is) in [
+            (&was.url, &is.url),
+            (&was.name, &is.name),
+            (&was.id, &is.id),
+            (&was.title, &is.title),
+            (&was.heading, &is.heading),
+        ] {
+            tally.feature(0.6, was, is, || 0.0);
         }
     }
     let identity = tally.agreed;

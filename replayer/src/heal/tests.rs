@@ -287,7 +287,9 @@ fn a_translated_page_is_followed_by_identifiers_alone() {
     let (save, cancel) = (|name| button(name).with("id", "save"), |name| button(name).with("id", "cancel"));
     let before = [spoken("en", save("Save")), spoken("en", cancel("Cancel"))];
     check(Healed, before.clone(), [spoken("de", cancel("Abbrechen")), spoken("de", save("Speichern"))]);
-    check(Refused, before, [spoken("de", button("Speichern"))]);
+    check(Healed, before.clone(), [spoken("fi", cancel("Peruuta")), spoken("fi", save("Tallenna"))]);
+    check(Refused, before.clone(), [spoken("fi", button("Tallenna"))]);
+    check(Refused, before, [spoken("de", save("Löschen"))]);
 }
 
 #[test]

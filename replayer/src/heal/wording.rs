@@ -74,7 +74,7 @@ fn contradiction(dropped: &[&Word], added: &[&Word], both_act: bool) -> Option<C
         || dropped.iter().any(|a| added.iter().any(|b| opposed(&a.stem, &b.stem)))
     {
         Some(Contradiction::Opposite)
-    } else if any(&|word| word.sense == Sense::GraveVerb || (both_act && word.is_verb())) {
+    } else if any(&|word| word.sense.is_grave() || (both_act && word.is_verb())) {
         Some(Contradiction::Verb)
     } else if both_act && any(&|word| word.sense == Sense::Scope) {
         Some(Contradiction::Scope)
@@ -88,7 +88,7 @@ fn contradiction(dropped: &[&Word], added: &[&Word], both_act: bool) -> Option<C
 /// Whether each names an action that the other does not, or the two are opposed.
 pub(crate) fn other_action(old: &Words, new: &Words) -> bool {
     let acts = |a, b| only_in(a, b).any(Word::is_verb);
-    let turns_grave = only_in(new, old).any(|word| word.sense == Sense::GraveVerb && word.stem != "send");
+    let turns_grave = only_in(new, old).any(|word| word.sense.is_grave() && word.stem != "send");
     (acts(old, new) && acts(new, old))
         || turns_grave
         || only_in(old, new).any(|a| only_in(new, old).any(|b| opposed(&a.stem, &b.stem)))

@@ -19,7 +19,7 @@ pub(crate) struct Word {
 
 impl Word {
     pub fn is_verb(&self) -> bool {
-        matches!(self.sense, Sense::Verb | Sense::GraveVerb)
+        self.sense.is_verb()
     }
 
     /// A number, a currency or a code with digits in it.
@@ -120,7 +120,18 @@ impl Words {
     }
 
     pub fn is_grave(&self) -> bool {
-        self.list.iter().any(|word| word.sense == Sense::GraveVerb)
+        self.list.iter().any(|word| word.sense.is_grave())
+    }
+
+    pub fn destroys(&self) -> bool {
+        self.list.iter().any(|word| word.sense == Sense::Destroys)
+    }
+
+    /// "Open" or "Edit": a verb that leaves its object to the words around it.
+    pub fn is_bare_verb(&self) -> bool {
+        let moves_on =
+            ["next", "back", "close", "cancel", "ok", "search", "sign_in", "sign_out", "sign_up", "save", "add"];
+        self.has_verb() && self.content().all(|word| word.is_verb() && !moves_on.contains(&&*word.stem))
     }
 
     pub fn has_verb(&self) -> bool {
@@ -152,7 +163,7 @@ fn word(token: &str) -> Word {
         return Word { stem: stem.into(), sense };
     }
     let undoes = token.strip_prefix("un").and_then(lexicon::look_up).map(|(_, sense)| sense);
-    let sense = undoes.filter(|sense| matches!(sense, Sense::Verb | Sense::GraveVerb)).unwrap_or(Sense::Other);
+    let sense = undoes.filter(|sense| sense.is_verb()).unwrap_or(Sense::Other);
     Word { stem: singular.into_owned().into(), sense }
 }
 
