@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use reenact_bundle_format::layout;
+use sha2::{Digest, Sha256};
 
 use crate::VerifyError;
-use crate::archive::looks_like_bundle;
+use crate::archive::{Archive, looks_like_bundle};
 use crate::error::Refusal;
 
 /// Replaces each folder of bundles by the bundles in it and below it, sorted. An unpacked bundle is one bundle.
@@ -63,4 +64,10 @@ fn is_zipped(path: &Path) -> bool {
             && start.ends_with(layout::MANIFEST.as_bytes())
     };
     path.is_file() && (path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip")) || begins_with_manifest())
+}
+
+/// The digest that a bundle has if it is intact. Nothing is checked, so it is fit only for sharing out work.
+pub fn claimed_digest(path: &Path) -> Option<String> {
+    let sums = Archive::open(path).ok()?.read(layout::SUMS, None).ok()?;
+    Some(hex::encode(Sha256::digest(sums)))
 }

@@ -22,7 +22,7 @@ pub use amend::{AmendError, Author};
 pub use bundle::Bundle;
 pub use chain::{Attested, name_steps};
 pub use error::{Problem, VerifyError};
-pub use find::find_bundles;
+pub use find::{claimed_digest, find_bundles};
 pub use redaction::{RedactError, RedactionPlan, RedactionRequest};
 pub use timestamp::{Stamp, TimestampQuery};
 pub use trust::{AllowedSigner, Signer, Standing, Trust, TrustError, public_key};
