@@ -2,6 +2,7 @@
 //! its [`Run`] is its function. The command line, the MCP tools and the reference all derive from it.
 
 mod countersign;
+mod export;
 mod key;
 mod redact;
 mod show;
@@ -43,4 +44,6 @@ commands! {
     Timestamp(timestamp::Timestamp),
     Countersign(countersign::Countersign),
     Redact(redact::Redact),
+    #[command(subcommand)]
+    Export(export::Export),
 }
