@@ -9,6 +9,9 @@ use ssh_key::PublicKey;
 
 use super::Standing;
 
+/// Stands for the last day of the year 9999, a common way to say "never", which is later than any `Timestamp`.
+const LATEST: Timestamp = Timestamp::constant(253_402_207_200, 0);
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct AllowedSigner {
     pub principals: String,
@@ -67,7 +70,11 @@ impl FromStr for AllowedSigner {
                 (options, parse_key(rest).ok_or("it has no valid public key")?)
             }
         };
-        let mut signer = Self::new(unquote(principals).unwrap_or(principals), key);
+        let principals = unquote(principals).unwrap_or(principals);
+        if principals.is_empty() || principals.contains('"') {
+            return Err("its name is empty, or has a stray double quote".into());
+        }
+        let mut signer = Self::new(principals, key);
         while !options.is_empty() {
             let (option, rest) = split_unquoted(options, |c| c == ',');
             signer.set_option(option)?;
@@ -111,7 +118,7 @@ fn split_unquoted(text: &str, is_separator: impl Fn(char) -> bool) -> (&str, &st
 }
 
 fn unquote(text: &str) -> Option<&str> {
-    text.strip_prefix('"')?.strip_suffix('"')
+    text.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.contains('"'))
 }
 
 /// `YYYYMMDD[HHMM[SS]]`, in the local time zone unless `Z` or `UTC` follows.
@@ -122,8 +129,7 @@ fn parse_time(text: &str) -> Result<Timestamp, String> {
         None => (upper.as_str(), TimeZone::system()),
     };
     let time = DateTime::strptime("%Y%m%d%H%M%S", format!("{digits:0<14}")).ok();
-    // The last day of the year 9999, a common way to say "never", is later than any `Timestamp`.
-    let time = time.map(|time| zone.to_timestamp(time).unwrap_or(Timestamp::MAX));
+    let time = time.map(|time| zone.to_timestamp(time).unwrap_or(LATEST));
     time.filter(|_| matches!(digits.len(), 8 | 12 | 14) && digits.bytes().all(|byte| byte.is_ascii_digit()))
         .ok_or(format!("{text:?} is not a time of the form YYYYMMDD[HHMM[SS]][Z]"))
 }

@@ -86,6 +86,7 @@ fn a_line_that_is_not_understood_is_an_error_and_not_a_wider_trust() {
     let lab = Lab::new();
     for (line, expected) in [
         ("KEY", "needs a name"),
+        ("a\" b\"c KEY", "stray double quote"),
         ("ada ssh-ed25519 AAAA", "no valid public key"),
         ("ada valid-until=\"20200101\" KEY", "\"valid-until\" is neither an option"),
         ("ada valid-before=\"2020-01-01\" KEY", "is not a time"),
