@@ -55,9 +55,13 @@ def files(steps: int, rng: random.Random) -> Iterator[tuple[str, bytes]]:
 
 
 def write_bundle(path: Path, steps: int, key: Path) -> Path:
+    return seal(path, files(steps, random.Random(path.name)), key)
+
+
+def seal(path: Path, contents: Iterator[tuple[str, bytes]], key: Path) -> Path:
     with zipfile.ZipFile(path, "w", compresslevel=2) as archive:
         lines = []
-        for name, content in files(steps, random.Random(path.name)):
+        for name, content in contents:
             archive.writestr(name, content, zipfile.ZIP_STORED if name.endswith(".jpg") else zipfile.ZIP_DEFLATED)
             lines.append(f"{hashlib.sha256(content).hexdigest()}  {name}\n")
         sums = "".join(lines).encode()

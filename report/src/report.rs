@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Seek, Write};
 
 use askama::Template;
+use reenact_bundle_format::attestation::{Attestation, Statement};
 use reenact_bundle_format::{Kind, Manifest, Record, RunStatus, Timestamp, salt};
 
 use crate::step::{Card, Flag};
@@ -90,6 +91,19 @@ pub fn write(
 }
 
 impl Options {
+    /// For a bundle with these attestations, whose root is `root` away from the report.
+    pub fn after<'a>(attestations: impl IntoIterator<Item = &'a Attestation>, root: &str) -> Self {
+        let mut options = Self { root: root.into(), ..Self::default() };
+        for Attestation { statement, by, at, .. } in attestations {
+            if let Statement::Redaction(redaction) = statement {
+                let (steps, reason) = (redaction.steps.clone(), redaction.reason.clone());
+                options.redactions.push(Redaction { steps, by: by.clone(), at: *at, reason });
+                options.withheld.extend(redaction.files.iter().cloned());
+            }
+        }
+        options
+    }
+
     /// The address of one of the bundle's files. It is always relative, whatever the name.
     pub(crate) fn href(&self, file: &str) -> String {
         let root = self.root.trim_end_matches('/');

@@ -102,6 +102,11 @@ fn notices(bundle: &Bundle, steps: &[Planned], by_position: &[u32]) -> Notices {
     notices.into_iter().flatten().collect()
 }
 
+/// `eval` allows `await` at the top level, as the console does. Other tools need a function around it.
+fn awaitable(code: &str) -> String {
+    if code.contains("await") { format!("(async () => {{ {code}\n}})()") } else { code.into() }
+}
+
 fn is_blank(url: &str) -> bool {
     url.is_empty() || url == "about:blank"
 }

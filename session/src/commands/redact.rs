@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use reenact_bundle_format::attestation::{Attestation, Statement};
+use reenact_bundle_format::attestation::Attestation;
 use reenact_bundle_format::{Failure, Record};
 use reenact_verifier::{Bundle, RedactionRequest, name_steps};
 use schemars::JsonSchema;
@@ -69,15 +69,8 @@ impl Run for Redact {
 
 /// The report of `bundle` as it will be once `latest` is added.
 fn write_report(bundle: &Bundle, latest: &Attestation, out: &mut dyn Write) -> io::Result<()> {
-    let mut options = reenact_report::Options { root: "../..".into(), ..Default::default() };
-    for Attestation { statement, by, at, .. } in bundle.attestations().iter().map(|it| &it.attestation).chain([latest])
-    {
-        if let Statement::Redaction(redaction) = statement {
-            let (steps, reason) = (redaction.steps.clone(), redaction.reason.clone());
-            options.redactions.push(reenact_report::Redaction { steps, by: by.clone(), at: *at, reason });
-            options.withheld.extend(redaction.files.iter().cloned());
-        }
-    }
+    let attestations = bundle.attestations().iter().map(|it| &it.attestation).chain([latest]);
+    let options = reenact_report::Options::after(attestations, "../..");
     let records = bundle.records().map(|record| {
         let Record { entry, step } = record.map_err(io::Error::other)?;
         Ok(Record { step: step.filter(|_| !options.withheld.contains(&entry.files.step)), entry })

@@ -13,7 +13,7 @@ use reenact_verifier::Bundle;
 use url::Url;
 
 use self::code::{Code, Helper, literal, object, point};
-use super::{Identity, Planned, RECORD_AGAIN, is_blank, notices, plan};
+use super::{Identity, Planned, RECORD_AGAIN, awaitable, is_blank, notices, plan};
 use crate::output::Output;
 use crate::{ExportError, Notices, Result};
 
@@ -220,7 +220,7 @@ impl<'a> Test<'a> {
             ),
             Action::SwitchPage { page } => format!("{}.bringToFront()", self.tab(*page, step)),
             Action::ClosePage { page } => format!("{}.close()", self.tab(*page, step)),
-            Action::Eval { code } => format!("{page}.evaluate({})", self.code.text(code)),
+            Action::Eval { code } => format!("{page}.evaluate({})", self.code.text(&awaitable(code))),
             Action::RestoreState { name } => {
                 format!("page.context().setStorageState({})", self.code.variable("REENACT_STATE_", name))
             }

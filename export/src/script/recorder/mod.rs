@@ -9,7 +9,7 @@ use reenact_verifier::Bundle;
 use serde_json::{Value, json};
 
 use self::selectors::{selectors, xpath};
-use super::{Planned, SECRET, is_blank, notices, plan, quoted};
+use super::{Planned, SECRET, awaitable, is_blank, notices, plan, quoted};
 use crate::output::Output;
 use crate::{ExportError, Notices, Result};
 
@@ -136,7 +136,7 @@ impl Writer<'_> {
                 "type": "emulateNetworkConditions", "download": it.download, "upload": it.upload, "latency": it.latency_ms,
             }),
             Action::Eval { code } => {
-                expression(format!("Promise.resolve((0, eval)({})).then(() => true)", quoted(code)))
+                expression(format!("Promise.resolve((0, eval)({})).then(() => true)", quoted(&awaitable(code))))
             }
             Action::WaitFor { check: one } => check(one),
             Action::Assert { checks } => return Ok(checks.iter().map(check).collect()),
