@@ -24,14 +24,16 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use address::{leads_somewhere, page_pattern};
 pub use changes::describe;
-use profile::Profile;
+use profile::{Kind, Profile};
 pub(crate) use profile::{attribute, name_of, nested};
 use score::{Rarity, Score, score};
 use target::{Objection, Target};
-use wording::compare;
+use wording::{Wording, compare};
 
 /// How many candidates a refusal lists.
 const LISTED: usize = 5;
+/// How many acceptable candidates are examined closely. The rest can still tie, but not win.
+const CONSIDERED: usize = 32;
 /// The least lead in [`Score::total`] over a rival.
 const MARGIN: f64 = 0.04;
 /// The least lead in [`Score::identity`]: more than generated ids can give.
@@ -113,13 +115,16 @@ fn assess<'a>(target: &Target, index: usize, profile: &'a Profile<'a>, rarity: &
 
 /// The place in `ranking` of the one candidate that can be trusted. Those that fall here are given their objection.
 fn choose(target: &Target, ranking: &mut [Ranked], rarity: &Rarity) -> Option<usize> {
-    let twins: Vec<_> = target.namesakes().filter(|other| is_twin(target, other, rarity)).collect();
-    for entry in ranking.iter_mut().filter(|entry| entry.objection.is_none()) {
-        if target.look_alikes.iter().any(|other| is_look_alike(target, other, entry, rarity)) {
+    let mut pool = vec![];
+    for (at, entry) in ranking.iter_mut().enumerate().filter(|(_, entry)| entry.objection.is_none()) {
+        if pool.len() < CONSIDERED && target.look_alikes.iter().any(|other| is_look_alike(target, other, entry, rarity))
+        {
             entry.objection = Some("it was there at the recording too, as another element");
+        } else {
+            pool.push(at);
         }
     }
-    let mut pool: Vec<_> = (0..ranking.len()).filter(|&at| ranking[at].objection.is_none()).collect();
+    // An unchanged element has only its namesakes for rivals, which is what lets a caller offer only those.
     let named = |at: &usize| ranking[*at].profile.name.spelling == target.profile.name.spelling;
     if pool.iter().any(|at| named(at) && changes::between(&target.profile, ranking[*at].profile).is_empty()) {
         pool.retain(named);
@@ -130,10 +135,9 @@ fn choose(target: &Target, ranking: &mut [Ranked], rarity: &Rarity) -> Option<us
     if pool.iter().any(in_same_state) {
         pool.retain(in_same_state);
     }
-    if pool.len() == 1 && twins.is_empty() {
-        return Some(pool[0]);
-    }
-    let chosen = among_twins(target, &twins, &pool, ranking);
+    let twins: Vec<_> = target.namesakes().filter(|other| is_twin(target, other, rarity)).collect();
+    let chosen =
+        if twins.is_empty() { (pool.len() == 1).then(|| pool[0]) } else { among_twins(target, &twins, &pool, ranking) };
     if chosen.is_none() {
         let objection = if pool.len() > 1 { TIE } else { "only its place told the recorded element from its twins" };
         pool.iter().for_each(|&at| ranking[at].objection = Some(objection));
@@ -154,7 +158,7 @@ fn is_look_alike(target: &Target, other: &Profile, entry: &Ranked, rarity: &Rari
     let (old, new) = (&target.profile, entry.profile);
     let (as_target, as_other) = (compare(&old.name, &new.name), compare(&other.name, &new.name));
     if as_target != as_other {
-        return as_other < as_target && as_other <= wording::Wording::Equivalent;
+        return as_other < as_target && as_other <= Wording::Equivalent;
     }
     let settled_by_row = target.is_in_row() && target.row.as_ref().is_some_and(|row| !row.is_row_of(other.element));
     !settled_by_row
@@ -171,23 +175,19 @@ fn interchangeable(a: &Profile, b: &Profile) -> bool {
 }
 
 fn ties(best: &Ranked, rival: &Ranked) -> bool {
-    if nested(best.profile.element, rival.profile.element) || interchangeable(best.profile, rival.profile) {
+    let (a, b) = (best.profile, rival.profile);
+    if nested(a.element, b.element) || interchangeable(a, b) {
         return false;
     }
-    let lead = best.score.total - rival.score.total;
-    // Text that is no control does nothing of its own, and may be told from its echo elsewhere by place.
-    let apart = best.score.place - rival.score.place >= 0.3
-        && best.profile.kind != profile::Kind::Button
-        && !best.profile.kind.is_field()
-        && best.profile.element.nearby != rival.profile.element.nearby;
-    lead < MARGIN || (best.score.identity - rival.score.identity < IDENTITY_MARGIN && !apart)
+    // Links and plain text are echoed all over a page, and the echo is known by its other place and company.
+    let echoes = a.kind != Kind::Button && !a.kind.is_field();
+    let is_echo = echoes && best.score.place - rival.score.place >= 0.3 && a.element.nearby != b.element.nearby;
+    best.score.total - rival.score.total < MARGIN
+        || (best.score.identity - rival.score.identity < IDENTITY_MARGIN && !is_echo)
 }
 
 /// Elements that differ only in place can be told apart only while all of them stand exactly as they stood.
 fn among_twins(target: &Target, twins: &[&Profile], pool: &[usize], ranking: &[Ranked]) -> Option<usize> {
-    if twins.is_empty() {
-        return None;
-    }
     let stands_as = |recorded: &Profile, entry: &Ranked| {
         let (a, b) = (recorded.element, entry.profile.element);
         a.path == b.path

@@ -73,7 +73,7 @@ pub(crate) struct Profile<'a> {
     pub kind: Kind,
     pub name: Words,
     pub address: Option<Address>,
-    nearby: OnceCell<Words>,
+
     hints: OnceCell<Words>,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Profile<'a> {
         let address = Address::parse(attribute(element, "href"));
         let kind = Kind::of(element, address.is_some());
         let name = Words::of_name(name_of(element));
-        Self { element, kind, name, address, nearby: OnceCell::new(), hints: OnceCell::new() }
+        Self { element, kind, name, address, hints: OnceCell::new() }
     }
 
     pub fn attribute(&self, name: &str) -> &'a str {
@@ -92,10 +92,6 @@ impl<'a> Profile<'a> {
     /// The attribute, unless a framework or a position made it up.
     pub fn identifier(&self, name: &str) -> Option<&'a str> {
         Some(self.attribute(name)).filter(|value| !value.is_empty() && !is_generated(value))
-    }
-
-    pub fn nearby(&self) -> &Words {
-        self.nearby.get_or_init(|| Words::new(&self.element.nearby))
     }
 
     /// Its name, or else the words in its markup that say what it is for.

@@ -6,7 +6,6 @@ use reenact_bundle_format::Rect;
 
 use super::profile::{IDENTIFIERS, Profile, is_counted, is_generated};
 use super::wording::{Wording, compare};
-use super::words::Words;
 
 /// Each part is from 0 to 1.
 #[derive(Debug, Clone, Copy, Default)]
@@ -102,7 +101,7 @@ impl Tally {
 pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
     let (a, b) = (old.element, new.element);
     let classes = rarity.classes_kept(old.attribute("class"), new.attribute("class"));
-    let surroundings = if a.nearby.is_empty() { 0.0 } else { old.nearby().overlap(new.nearby()) };
+    let surroundings = shared_words(&a.nearby, &b.nearby);
     let address = address(old, new);
     let mut tally = Tally::default();
     tally.add(3.0, name(old, new));
@@ -116,7 +115,7 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
             true if name == "name" && is_counted(was) => 1.0,
             true => 0.2,
         };
-        tally.feature(weight, was, is, || 0.5 * Words::of_identifier(was).overlap(&Words::of_identifier(is)));
+        tally.feature(weight, was, is, || 0.5 * shared_words(was, is));
     }
     for (name, weight) in [("type", 0.5), ("icon", 1.0), ("placeholder", 0.5), ("value", 0.2)] {
         tally.feature(weight, old.attribute(name), new.attribute(name), || 0.0);
@@ -125,7 +124,7 @@ pub(crate) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> Score {
     tally.feature(0.75, old.attribute("class"), new.attribute("class"), || classes * 0.9);
     tally.feature(1.0, &a.context.form, &b.context.form, || 0.0);
     for (was, is) in [(&a.context.group, &b.context.group), (&a.context.heading, &b.context.heading)] {
-        tally.feature(1.0, was, is, || 0.5 * Words::new(was).overlap(&Words::new(is)));
+        tally.feature(1.0, was, is, || 0.5 * shared_words(was, is));
     }
     if !a.context.row.is_empty() {
         let kept = a.context.row.iter().filter(|cell| b.context.row.contains(cell)).count();
@@ -159,6 +158,18 @@ fn name(old: &Profile, new: &Profile) -> f64 {
         Wording::Missing => 0.3,
         _ => 0.75 * old.name.overlap(&new.name),
     }
+}
+
+/// The share of words that two texts have in common. It runs for every candidate, so it does not ask what they mean.
+fn shared_words(a: &str, b: &str) -> f64 {
+    fn words(text: &str) -> Vec<&str> {
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(40).collect()
+    }
+    let (a, b) = (words(a), words(b));
+    let found = |these: &[&str], those: &[&str]| {
+        these.iter().filter(|a| those.iter().any(|b| a.eq_ignore_ascii_case(b))).count()
+    };
+    (found(&a, &b) + found(&b, &a)) as f64 / (a.len() + b.len()).max(1) as f64
 }
 
 fn address(old: &Profile, new: &Profile) -> f64 {
