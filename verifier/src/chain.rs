@@ -133,7 +133,7 @@ impl Chain {
 }
 
 /// An attestation holds just the files of its kind, so that it cannot serve to slip others in.
-fn check_files(listing: &Listing, statement: &Statement, folder: &String) -> Result<(), Problem> {
+fn check_files(listing: &Listing, statement: &Statement, folder: &str) -> Result<(), Problem> {
     let own = match statement {
         Statement::Timestamp => attestation::TOKEN,
         Statement::Redaction(_) => layout::REPORT,
@@ -141,10 +141,10 @@ fn check_files(listing: &Listing, statement: &Statement, folder: &String) -> Res
         Statement::Unknown => return Ok(()),
     };
     let expected = [layout::SUMS, layout::SIGNATURE, attestation::STATEMENT, own];
-    let mut listed = listing.digests.range::<String, _>(folder..).map_while(|(name, _)| name.strip_prefix(folder));
+    let mut listed = listing.names_from(folder).map_while(|name| name.strip_prefix(folder));
     match listed.find(|file| !expected.contains(file)) {
         Some(file) => Err(Problem::invalid(&format!("{folder}{file}"), "does not belong in this kind of attestation")),
-        None if listing.digests.contains_key(&format!("{folder}{own}")) => Ok(()),
+        None if listing.digests.contains_key(&*format!("{folder}{own}")) => Ok(()),
         None => Err(Problem::Missing(format!("{folder}{own}"))),
     }
 }
@@ -157,7 +157,10 @@ fn withhold(listing: &mut Listing, redaction: &Redaction, own_folder: &str) -> R
             Some((layout::STEPS | layout::FRAMES | layout::PAGES | layout::ATTACHMENTS, _))
         );
         let is_report = name.rsplit('/').next() == Some(layout::REPORT) && !name.starts_with(own_folder);
-        if !(is_content || is_report) || !listing.digests.contains_key(name) || !listing.withheld.insert(name.clone()) {
+        if !(is_content || is_report)
+            || !listing.digests.contains_key(name.as_str())
+            || !listing.withheld.insert(name.clone())
+        {
             return Err(format!("withholds {name}, which it may not"));
         }
     }

@@ -1,6 +1,7 @@
 //! Whether what was signed makes sense as a bundle: steps in sequence, and every cited file there.
 
 use std::collections::HashSet;
+use std::io::{BufRead, BufReader, Read};
 
 use rayon::prelude::*;
 use reenact_bundle_format::attestation::{self, Statement};
@@ -16,7 +17,7 @@ use crate::{Problem, limits};
 
 pub(crate) fn check(archive: &Archive, listing: &Listing, chain: &Chain) -> Result<(Manifest, Vec<Entry>), Refusal> {
     let manifest: Manifest = parse_versioned(layout::MANIFEST, &listing.read(archive, layout::MANIFEST)?)?;
-    let entries = timeline(&listing.read(archive, layout::TIMELINE)?)?;
+    let entries = timeline(listing.reader(archive, layout::TIMELINE)?)?;
     if entries.len() != manifest.steps as usize {
         let reason = format!("has {} steps, but the manifest says {}", entries.len(), manifest.steps);
         return Err(Problem::invalid(layout::TIMELINE, reason).into());
@@ -28,18 +29,17 @@ pub(crate) fn check(archive: &Archive, listing: &Listing, chain: &Chain) -> Resu
     failure.map_or(Ok((manifest, entries)), Err)
 }
 
-fn timeline(bytes: &[u8]) -> Result<Vec<Entry>, Problem> {
-    let lines = bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
-    lines
-        .map(|(line, number)| {
-            let name = format!("{} line {number}", layout::TIMELINE);
-            let entry: Entry = parse(&name, line)?;
-            if entry.number != number {
-                return Err(Problem::invalid(&name, format!("is out of sequence: it holds step {}", entry.number)));
-            }
-            Ok(entry)
-        })
-        .collect()
+fn timeline(reader: impl Read) -> Result<Vec<Entry>, Refusal> {
+    let mut entries = Vec::new();
+    for (line, number) in BufReader::new(reader).split(b'\n').zip(1..) {
+        let name = format!("{} line {number}", layout::TIMELINE);
+        let entry: Entry = parse(&name, &line?)?;
+        if entry.number != number {
+            return Err(Problem::invalid(&name, format!("is out of sequence: it holds step {}", entry.number)).into());
+        }
+        entries.push(entry);
+    }
+    Ok(entries)
 }
 
 fn check_citations(entry: &Entry, listing: &Listing) -> Vec<Problem> {
@@ -52,7 +52,7 @@ fn check_citations(entry: &Entry, listing: &Listing) -> Vec<Problem> {
         (layout::ATTACHMENTS, &files.attachments),
     ];
     let check = |folder: &str, name: &String| {
-        let fault = if !listing.digests.contains_key(name) {
+        let fault = if !listing.digests.contains_key(name.as_str()) {
             "is missing from the signed list".into()
         } else if name.split_once('/').is_none_or(|(top, _)| top != folder) {
             format!("is not in {folder}/")

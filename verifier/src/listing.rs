@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
+use std::ops::Bound;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use sha2::{Digest as _, Sha256};
@@ -21,7 +23,8 @@ pub(crate) struct SignedList {
 /// Every file that the bundle should hold, the lists and signatures included.
 #[derive(Default)]
 pub(crate) struct Listing {
-    pub digests: BTreeMap<String, Digest>,
+    /// The names are shared with the archive's, since a long recording has hundreds of thousands.
+    pub digests: BTreeMap<Arc<str>, Digest>,
     /// Listed files that a redaction took out.
     pub withheld: BTreeSet<String>,
 }
@@ -46,7 +49,8 @@ impl Listing {
             if !is_portable(path) || !allowed(path) || path == signature_name {
                 return Err(invalid("has a path that it may not list").into());
             }
-            if self.digests.insert(path.into(), digest).is_some() {
+            let shared = archive.find(path).map_or_else(|| path.into(), |member| member.name.clone());
+            if self.digests.insert(shared, digest).is_some() {
                 return Err(invalid(&format!("lists {path} a second time")).into());
             }
             if self.digests.len() as u64 > limits::ENTRIES {
@@ -55,7 +59,7 @@ impl Listing {
         }
         Ok(archive.read(&signature_name, None).map_err(Refusal::from).and_then(|armoured| {
             let signature_digest = Sha256::digest(&armoured).into();
-            self.digests.insert(signature_name.clone(), signature_digest);
+            self.digests.insert(signature_name.as_str().into(), signature_digest);
             let key = signature::check(&armoured, namespace, &list)
                 .map_err(|reason| Problem::invalid(&signature_name, reason))?;
             Ok(SignedList { key, digest, signature_digest })
@@ -63,15 +67,26 @@ impl Listing {
     }
 
     /// Reads a listed file, checked against its digest.
+    pub fn reader<'a>(&self, archive: &'a Archive, name: &'a str) -> io::Result<impl Read + use<'a>> {
+        archive.reader(name, Some(self.digest_of(name)?))
+    }
+
     pub fn read(&self, archive: &Archive, name: &str) -> io::Result<Vec<u8>> {
-        let digest = self.digests.get(name).ok_or_else(|| Problem::invalid(name, "is missing from the signed list"))?;
-        archive.read(name, Some(*digest))
+        archive.read(name, Some(self.digest_of(name)?))
+    }
+
+    fn digest_of(&self, name: &str) -> Result<Digest, Problem> {
+        self.digests.get(name).copied().ok_or_else(|| Problem::invalid(name, "is missing from the signed list"))
+    }
+
+    /// The listed paths from `start` on, in order.
+    pub fn names_from(&self, start: &str) -> impl Iterator<Item = &str> {
+        self.digests.range::<str, _>((Bound::Included(start), Bound::Unbounded)).map(|(name, _)| &**name)
     }
 
     /// The listed files that are not withheld.
     pub fn present(&self) -> impl Iterator<Item = (&str, Digest)> {
-        let present = self.digests.iter().filter(|(name, _)| !self.withheld.contains(*name));
-        present.map(|(name, digest)| (name.as_str(), *digest))
+        self.digests.iter().map(|(name, digest)| (&**name, *digest)).filter(|(name, _)| !self.withheld.contains(*name))
     }
 
     /// Names every file that is altered, missing or added.
@@ -87,11 +102,11 @@ impl Listing {
         for failure in failures {
             problems.extend(Refusal::from(failure).into_problems()?);
         }
-        for name in archive.members().iter().map(|member| &member.name) {
+        for name in archive.members().iter().map(|member| &*member.name) {
             if self.withheld.contains(name) {
                 problems.push(Problem::invalid(name, "is in the bundle, although a redaction says it was withheld"));
             } else if !self.expects(name) {
-                problems.push(Problem::Added { name: name.clone() });
+                problems.push(Problem::Added { name: name.into() });
             }
         }
         problems.extend(archive.outside.iter().map(|name| Problem::Added { name: name.clone() }));
@@ -99,9 +114,9 @@ impl Listing {
     }
 
     /// Whether `name` is a listed file, or a folder on the way to one.
-    fn expects(&self, name: &String) -> bool {
-        let next = self.digests.range::<String, _>(name..).next();
-        next.is_some_and(|(listed, _)| listed == name || (name.ends_with('/') && listed.starts_with(name)))
+    fn expects(&self, name: &str) -> bool {
+        let next = self.names_from(name).next();
+        next.is_some_and(|listed| listed == name || (name.ends_with('/') && listed.starts_with(name)))
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn members(root: &Path) -> Result<Vec<Member>, Refusal> {
             } else if !metadata.is_file() {
                 return Err(Problem::invalid(&name, "is a symlink or a special file").into());
             }
-            members.push(Member { name, size: metadata.len(), data: Default::default() });
+            members.push(Member { name: name.into(), size: metadata.len(), data: Default::default() });
             if members.len() as u64 > limits::ENTRIES {
                 return Err(Problem::Limit(format!("it has {} entries or more", members.len()), limits::ENTRIES).into());
             }

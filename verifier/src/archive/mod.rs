@@ -7,6 +7,7 @@ mod zip;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use reenact_bundle_format::layout;
 use sha2::{Digest as _, Sha256};
@@ -19,7 +20,7 @@ pub(crate) type Digest = [u8; 32];
 
 /// A file, or a folder if its name ends in a slash.
 pub(crate) struct Member {
-    pub name: String,
+    pub name: Arc<str>,
     pub size: u64,
     /// Unused in an unpacked bundle.
     data: zip::Data,
@@ -66,11 +67,11 @@ impl Archive {
             return Err(Refusal::NotABundle("it has no manifest.json and SHA256SUMS"));
         };
         self.members.retain_mut(|member| {
-            if !member.name.starts_with(&top) {
-                self.outside.push(std::mem::take(&mut member.name));
+            let Some(inside) = member.name.strip_prefix(&top) else {
+                self.outside.push(member.name.to_string());
                 return false;
-            }
-            member.name.drain(..top.len());
+            };
+            member.name = inside.into();
             !member.name.is_empty()
         });
         if let Store::Folder(folder) = &mut self.store {
@@ -84,7 +85,7 @@ impl Archive {
     }
 
     pub fn find(&self, name: &str) -> Option<&Member> {
-        self.members.binary_search_by(|member| member.name.as_str().cmp(name)).ok().map(|at| &self.members[at])
+        self.members.binary_search_by(|member| (*member.name).cmp(name)).ok().map(|at| &self.members[at])
     }
 
     /// Reads a file. If its content does not have the `expected` digest, the read that reaches its end fails.

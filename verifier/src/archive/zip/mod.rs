@@ -55,7 +55,7 @@ fn member(file: &File, header: Header, end: u64) -> Result<Member, Refusal> {
     names::check(&name)?;
     let start = header.check_local(file, end)?;
     let data = Data { start, length: header.length, crc: header.crc, deflated: header.is_deflated() };
-    let member = Member { name, size: header.size, data };
+    let member = Member { name: name.into(), size: header.size, data };
     if member.name.ends_with('/') {
         if member.size != 0 {
             return Err(Problem::invalid(&member.name, "is a folder with content of its own").into());
