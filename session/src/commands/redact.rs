@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use reenact_bundle_format::attestation::Attestation;
-use reenact_bundle_format::{Failure, Record};
+use reenact_bundle_format::attestation::{self, Attestation};
+use reenact_bundle_format::{Failure, Record, layout};
 use reenact_verifier::{Bundle, RedactionRequest, name_steps};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,14 +55,19 @@ impl Run for Redact {
             keep_unsearched: self.keep_unsearched,
         })?;
         let doubt = bundle.require_trusted().err().map(|error| error.to_string());
-        bundle.redact(&plan, &author, &output, write_report)?;
+        let report = attestation::path(bundle.redact(&plan, &author, &output, write_report)?.number, layout::REPORT);
 
         let steps = &plan.redaction().steps;
         let mut text = format!("Withheld {} in {}", name_steps(steps), output.display());
         if !plan.neighbours.is_empty() {
             text += &format!("\nAlso withheld: frames and page content of {}", name_steps(&plan.neighbours));
         }
-        let reply = Reply::new(text).with("path", output).with("steps", steps).with("neighbours", &plan.neighbours);
+        text += &format!("\nIts report is {report}. Read it before you hand the copy on.");
+        let reply = Reply::new(text)
+            .with("path", output)
+            .with("report", report)
+            .with("steps", steps)
+            .with("neighbours", &plan.neighbours);
         Ok(Reply { notices: plan.notices.into_iter().chain(doubt).collect(), ..reply })
     }
 }

@@ -39,7 +39,7 @@ impl Terms {
         let chrome = with_chrome(page).filter(|(_, is_chrome)| *is_chrome).map(|(node, _)| node.name.as_str());
         let site = words(&chrome.chain([step.url.as_str(), field]).collect::<Vec<_>>().join(" "));
         // A list's options are on the page whichever is chosen.
-        let is_choice = matches!(step.action, Action::Select { .. } | Action::Check { .. });
+        let is_choice = matches!(step.action, Action::Select { .. });
         for value in values(step) {
             if is_choice || is_common(&value, &site) {
                 self.by_field.insert((field.into(), words(&value)), value);
@@ -174,7 +174,8 @@ fn values(step: &Step) -> Vec<String> {
         Action::Assert { checks } => checks.iter().filter_map(expected_value).collect(),
         _ => Vec::new(),
     };
-    values.extend(step.effects.value.clone());
+    // A checkbox reports its state as its value, which nobody entered.
+    values.extend(step.effects.value.clone().filter(|value| !matches!(value.as_str(), "checked" | "unchecked")));
     values.extend(step.effects.downloads.iter().map(|file| file.name.clone()));
     values
 }

@@ -88,6 +88,17 @@ fn common_words_and_short_numbers_do_not_block_a_redaction() {
 }
 
 #[test]
+fn the_state_of_a_checkbox_is_no_value() {
+    let lab = Lab::new();
+    let clicks = ["One", "Two", "Three"].map(|title| {
+        let mut click = Scene::new(Action::click(), &[title]);
+        click.step.effects.value = Some("unchecked".into());
+        click
+    });
+    assert!(Unpacked::from(&lab.redact(&lab.record("b.zip", clicks.into()), &request(&[1])).unwrap()).holds("frame 3"));
+}
+
+#[test]
 fn a_last_frame_that_must_still_show_the_value_names_its_step() {
     let lab = Lab::new();
     let path = lab.record("b.zip", vec![Scene::new(fill(NUMBER), &[]), with_field(NUMBER, Scene::new(fill("x"), &[]))]);
