@@ -47,3 +47,11 @@ pub fn read_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Resu
     #[cfg(windows)]
     return std::os::windows::fs::FileExt::seek_read(file, buffer, offset);
 }
+
+/// A folder inside `parent` that is closed to other users and deleted on drop.
+pub fn private_temporary_dir(parent: &Path) -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("reenact-").tempdir_in(parent)
+}

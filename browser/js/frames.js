@@ -1,0 +1,41 @@
+// This document's child frames: which element holds each, and where its content lies.
+
+import { isVisible, queryAll, rectOf, tidy } from './tree.js';
+
+/** @type {WeakMap<Element, string>} */
+const frameIds = new WeakMap();
+
+/** Only the host can tell which element holds which frame. @param {Element} owner @param {string} id */
+export function adoptFrame(owner, id) {
+  frameIds.set(owner, id);
+}
+
+/** @param {Element} owner */
+export function frameIdOf(owner) {
+  return frameIds.get(owner);
+}
+
+/**
+ * How a frame's own coordinates map into this document's viewport, and how this document presents it.
+ * @param {Element} element
+ */
+export function placeOfFrame(element) {
+  const owner = /** @type {HTMLElement} */ (element);
+  const box = owner.getBoundingClientRect();
+  const style = getComputedStyle(owner);
+  const [scaleX, scaleY] = [box.width / owner.offsetWidth || 1, box.height / owner.offsetHeight || 1];
+  return {
+    x: box.x + (owner.clientLeft + parseFloat(style.paddingLeft)) * scaleX || 0,
+    y: box.y + (owner.clientTop + parseFloat(style.paddingTop)) * scaleY || 0,
+    scale_x: scaleX,
+    scale_y: scaleY,
+    rect: rectOf(box),
+    visible: isVisible(owner),
+    identity: {
+      name: tidy(owner.getAttribute('name')),
+      title: tidy(owner.getAttribute('title') ?? owner.getAttribute('aria-label')),
+      id: tidy(owner.getAttribute('id')),
+      index: Math.max(0, queryAll('iframe, frame').indexOf(owner)),
+    },
+  };
+}

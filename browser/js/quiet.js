@@ -1,0 +1,94 @@
+// Whether the page is still working on what an action started.
+
+import { holds } from './tree.js';
+
+/** Animating these changes how a page looks, but not what is where. */
+const PAINT_ONLY = /color|shadow|background|outline|decoration|fill|stroke|filter|^(offset|computedOffset|easing|composite)$/i;
+/** A longer animation is decoration, such as a toast's countdown. */
+const LONGEST_ANIMATION_MS = 1000;
+const RECENT_MS = 60;
+const BUSY = '[aria-busy=true], [role=progressbar], progress:not([value]), [class*=spinner i], [class*=loading i], [class*=skeleton i]';
+
+/** Scripts animate by setting styles. @type {Map<Element, number>} */
+const restyledAt = new Map();
+let changes = 0;
+let changesAtBegin = 0;
+let busyText = false;
+/** @type {{soon: number, later: number}} */
+let timers = { soon: 0, later: 0 };
+
+/** @param {MutationRecord[]} records */
+function noteChanges(records) {
+  changes++;
+  if (restyledAt.size > 200) restyledAt.clear();
+  for (const { attributeName, target, type } of records.slice(-50)) {
+    if (attributeName === 'style') restyledAt.set(/** @type {Element} */ (target), performance.now());
+    if (type !== 'attributes' && !target.firstChild?.nextSibling) busyText ||= /(\.\.\.|…)\s*$|^\s*(loading|please wait)/i.test(target.textContent ?? '');
+  }
+}
+
+/** @param {Event} event */
+function noteTimers(event) {
+  const [soon, later] = String(/** @type {CustomEvent} */ (event).detail).split(',').map(Number);
+  timers = { soon, later };
+}
+
+export function watchChanges() {
+  new MutationObserver(noteChanges).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+
+/** From here on, what the page starts is the action's doing. `causes.js` listens in the page's own world. */
+export function beginAction() {
+  changesAtBegin = changes;
+  busyText = false;
+  dispatchEvent(new Event('reenact:begin'));
+}
+
+/** Waits for a callback, but not for long: a hidden page has no animation frames, and a sandboxed one no callbacks at all. @param {(done: () => void) => void} schedule @returns {Promise<void>} */
+function briefly(schedule) {
+  if (matchMedia('(scripting: none)').matches) return Promise.resolve();
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, 50);
+    schedule(() => resolve(clearTimeout(timer)));
+  });
+}
+
+export function nextFrame() {
+  return briefly((done) => requestAnimationFrame(done));
+}
+
+/** Resolves once the tasks that are queued now, and those that they queue, have run. */
+export function nextTask() {
+  return briefly((done) => scheduler.postTask(done, { priority: 'background' }));
+}
+
+/** Running animations that move, size, show or hide something. */
+function movingAnimations() {
+  return document.getAnimations().flatMap(({ playState, effect, timeline }) => {
+    if (playState !== 'running' || timeline !== document.timeline || !(effect instanceof KeyframeEffect)) return [];
+    return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !PAINT_ONLY.test(key))) ? [effect] : [];
+  });
+}
+
+/** False when nothing suggests movement, which spares the frames that it takes to watch for it. @param {Element} element */
+export function mayBeMoving(element) {
+  const now = performance.now();
+  const finite = (/** @type {KeyframeEffect} */ effect) => effect.getComputedTiming().endTime !== Infinity;
+  return (
+    movingAnimations().some((effect) => finite(effect) || (effect.target && holds(effect.target, element))) ||
+    [...restyledAt].some(([restyled, at]) => now - at < RECENT_MS && holds(restyled, element))
+  );
+}
+
+/** What the page is still doing for the last action, or null. */
+export async function pendingWork() {
+  await nextTask();
+  addEventListener('reenact:timers', noteTimers);
+  dispatchEvent(new Event('reenact:ask'));
+  if (timers.soon > 0) return 'a timer';
+  // A long timer may bring the result, or only take a toast away. It is the result if none has shown yet.
+  const working = () => changes === changesAtBegin || busyText || [...document.querySelectorAll(BUSY)].some((e) => e.checkVisibility());
+  if (timers.later > 0 && working()) return 'a timer';
+  const short = (/** @type {KeyframeEffect} */ effect) => Number(effect.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS;
+  return movingAnimations().some(short) ? 'an animation' : null;
+}

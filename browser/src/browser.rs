@@ -1,0 +1,119 @@
+//! A running browser.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::{browser, target};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use tokio::sync::{Notify, mpsc};
+use tokio::time::timeout;
+
+use crate::cdp::Connection;
+use crate::launch::Process;
+use crate::model::{DEFAULT_CONTEXT, Model, Shared};
+use crate::{Context, Identity, LaunchOptions, Result, Session, events, instrument};
+
+const START_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a browser may take to write its profile out before it is killed.
+const CLOSE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The process ends when this is dropped, or when ours does: Chromium exits when its pipe closes.
+pub struct Browser {
+    shared: Arc<Shared>,
+    process: Mutex<Option<Process>>,
+    downloads: PathBuf,
+    product: Arc<str>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    product: String,
+    user_agent: String,
+}
+
+impl Browser {
+    pub async fn launch(options: &LaunchOptions) -> Result<Self> {
+        let (outgoing, commands) = mpsc::unbounded_channel();
+        let root = Session { connection: Arc::new(Connection::new(outgoing)), id: None };
+        let shared = Arc::new(Shared { root, model: Mutex::new(Model::default()), changed: Notify::new() });
+        let reader = shared.clone();
+        let mut process = Process::start(options, commands, move |message| receive(&reader, message))?;
+        let version = timeout(START_PATIENCE, shared.root.ask::<Version, _>(browser::GetVersionParams::default()));
+        let Ok(Ok(Version { product, user_agent })) = version.await else { return Err(process.failure()) };
+        shared.model.lock().user_agent = user_agent;
+        let downloads = process.scratch.path().join("downloads");
+        let browser = Self { shared, process: Mutex::new(Some(process)), downloads, product: product.into() };
+        browser.add_context(DEFAULT_CONTEXT, options.identity.clone());
+        browser.shared.root.send(instrument::auto_attach("page")).await?;
+        Ok(browser)
+    }
+
+    /// The profile's own context.
+    pub fn default_context(&self) -> Context {
+        self.context(DEFAULT_CONTEXT)
+    }
+
+    /// A context with no cookies or storage, which shares none with any other.
+    pub async fn new_context(&self, identity: Identity) -> Result<Context> {
+        let created: target::CreateBrowserContextReturns =
+            self.shared.root.ask(target::CreateBrowserContextParams::default()).await?;
+        self.add_context(created.browser_context_id.as_ref(), identity);
+        Ok(self.context(created.browser_context_id.as_ref()))
+    }
+
+    fn context(&self, id: &str) -> Context {
+        let (downloads, product) = (self.downloads.clone(), self.product.clone());
+        Context { shared: self.shared.clone(), id: id.into(), downloads, product }
+    }
+
+    fn add_context(&self, id: &str, identity: Identity) {
+        self.shared.model.lock().context(id).identity = identity;
+        self.shared.root.post(browser::SetDownloadBehaviorParams {
+            behavior: browser::SetDownloadBehaviorBehavior::AllowAndName,
+            browser_context_id: self.context(id).protocol_id(),
+            download_path: Some(self.downloads.to_string_lossy().into()),
+            events_enabled: Some(true),
+        });
+    }
+
+    /// The browser's own protocol session.
+    pub fn session(&self) -> &Session {
+        &self.shared.root
+    }
+
+    pub fn process_id(&self) -> Option<u32> {
+        self.process.lock().as_ref().map(Process::id)
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.shared.model.lock().gone
+    }
+
+    /// Resolves when the browser has gone, for whatever reason.
+    pub async fn exited(&self) {
+        let _ = self.shared.until(|_| None::<Result<()>>).await;
+    }
+
+    /// Returns when the process has ended.
+    pub async fn close(&self) {
+        let Some(process) = self.process.lock().take() else { return };
+        if !process.disposable {
+            self.shared.root.post(browser::CloseParams::default());
+            let _ = timeout(CLOSE_PATIENCE, self.exited()).await;
+        }
+    }
+}
+
+fn receive(shared: &Arc<Shared>, message: Option<&str>) {
+    let Some(message) = message else {
+        shared.model.lock().gone = true;
+        shared.root.connection.close();
+        return shared.changed.notify_waiters();
+    };
+    if let Some(event) = shared.root.connection.receive(message) {
+        events::apply(shared, &event);
+    }
+}

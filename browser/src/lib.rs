@@ -1,0 +1,44 @@
+//! Chromium: launching it, its tabs and frames, the page script, real input, waiting and snapshots.
+//!
+//! This crate answers questions and sends input. It knows nothing of steps, retries or stored secrets: the
+//! recorder's executor owns those.
+
+mod aim;
+mod browser;
+mod camera;
+mod cdp;
+mod checks;
+mod context;
+mod error;
+mod events;
+mod fields;
+mod find;
+mod frames;
+mod instrument;
+mod keyboard;
+mod launch;
+mod log;
+mod model;
+mod mouse;
+mod page;
+mod platform;
+mod script;
+mod settle;
+mod snapshot;
+
+pub use aim::{Attempt, FieldKind, Needs, Ready};
+pub use browser::Browser;
+pub use camera::{Frame, ImageFormat};
+pub use cdp::Session;
+pub use context::{Context, TabInfo};
+pub use error::{Error, Result};
+pub use fields::{Caret, FieldState};
+pub use find::{Candidates, Selector};
+pub use keyboard::Chord;
+pub use launch::{Identity, LaunchOptions};
+pub use log::{Download, Observed};
+pub use mouse::Click;
+pub use page::{Page, Status};
+pub use platform::find_browser;
+pub use script::Handle;
+pub use snapshot::{Snapshot, Structure};

@@ -1,0 +1,116 @@
+//! Waits until what an action started has ended, and for nothing that it did not start.
+
+use std::time::{Duration, Instant};
+
+use crate::log::Busy;
+use crate::model::{Load, Model};
+use crate::script::Document;
+use crate::{Context, Error, Handle, Page, Result};
+
+// A request for a page is waited for without limit. The stages around it may never end on a healthy page.
+const REQUESTED_PATIENCE: Duration = Duration::from_secs(1);
+const PARSING_PATIENCE: Duration = Duration::from_secs(10);
+const LOADING_PATIENCE: Duration = Duration::from_secs(3);
+/// A page that keeps starting new work for this long is not going to stop.
+const RESTLESS_AFTER: Duration = Duration::from_secs(6);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+
+impl Page {
+    /// From here on, what the page starts is an action's doing. Input aimed at an element tells its document itself.
+    pub async fn begin_action(&self, tell_page: bool) -> Result<()> {
+        self.context.with(|context| context.log.begin_action());
+        if tell_page { self.main_frame().await?.call("beginAction", ()).await } else { Ok(()) }
+    }
+
+    /// Whether a document or a request that the last action started is still on its way.
+    pub fn is_loading(&self) -> bool {
+        busy(&mut self.context.shared.model.lock(), &self.context.id).is_some()
+    }
+}
+
+impl Context {
+    /// Returns when loads, requests, timers and animations have ended, or a dialog has opened. It follows the
+    /// current tab, and tells `waiting_for` each thing that it waits for, and whether the action's outcome is
+    /// unknown without it.
+    pub async fn settle(&self, acted_on: Option<&Handle>, mut waiting_for: impl FnMut(String, bool)) -> Result<()> {
+        let mut restless_at = None;
+        let mut pause = Duration::ZERO;
+        loop {
+            let stirs = self.until_idle(&mut waiting_for).await?;
+            let Some(page) = self.current_if_any() else { return Ok(()) };
+            let pending = match pending_work(&page, acted_on.map(|handle| &handle.document)).await {
+                Ok(pending) => pending,
+                Err(Error::DialogOpen(_)) => return Ok(()),
+                Err(Error::Detached | Error::Closed) => Some("the next page".into()),
+                Err(error) => return Err(error),
+            };
+            let stirred = self.with(|context| context.log.stirs) != stirs;
+            let restless = Instant::now() > *restless_at.get_or_insert(Instant::now() + RESTLESS_AFTER);
+            if (restless || (pending.is_none() && !stirred)) && !page.is_loading() {
+                return Ok(());
+            }
+            if let Some(what) = pending {
+                waiting_for(what, false);
+                // A page's timers send no event when they end.
+                let _ = tokio::time::timeout(pause, self.changed()).await;
+                pause = (pause * 2 + Duration::from_millis(1)).min(LONGEST_PAUSE);
+            }
+        }
+    }
+
+    /// Waits for what the browser's events tell of. Returns the log's count of stirs at that moment.
+    async fn until_idle(&self, waiting_for: &mut impl FnMut(String, bool)) -> Result<u64> {
+        loop {
+            let changed = self.changed();
+            let Busy { what, until, essential } = {
+                let mut model = self.shared.model.lock();
+                if model.gone {
+                    return Err(Error::BrowserGone);
+                }
+                let Some(busy) = busy(&mut model, &self.id) else { return Ok(model.context(&self.id).log.stirs) };
+                busy
+            };
+            waiting_for(what, essential);
+            match until {
+                Some(until) => drop(tokio::time::timeout_at(until.into(), changed).await),
+                None => changed.await,
+            }
+        }
+    }
+}
+
+/// Asks the document that was acted on first, since it may pass work on to the top one.
+async fn pending_work(page: &Page, acted_in: Option<&Document>) -> Result<Option<String>> {
+    if let Some(document) = acted_in.filter(|document| document.frame != page.target)
+        && let Ok(Some(what)) = document.call("pendingWork", ()).await
+    {
+        return Ok(Some(what));
+    }
+    page.main_frame().await?.call("pendingWork", ()).await
+}
+
+fn busy(model: &mut Model, context: &str) -> Option<Busy> {
+    let began = model.context(context).log.action_began;
+    if let Some(target) = model.context(context).current.clone() {
+        let tab = model.tabs.get(&target)?;
+        if tab.obstacle().is_some() {
+            return None;
+        }
+        let loading = tab.frames.iter().find_map(|(id, frame)| {
+            let (load, since) = frame.load?;
+            let patience = match load {
+                Load::Started if *id == target => return Some(Busy { what: "the server to answer".into(), until: None, essential: true }),
+                _ if Some(since) < began => return None,
+                Load::Requested => REQUESTED_PATIENCE,
+                Load::Committed if *id == target => PARSING_PATIENCE,
+                _ => LOADING_PATIENCE,
+            };
+            let until = Some(since + patience).filter(|until| *until > Instant::now())?;
+            Some(Busy { what: format!("{} to load", frame.url), until: Some(until), essential: false })
+        });
+        if loading.is_some() {
+            return loading;
+        }
+    }
+    model.context(context).log.busy()
+}

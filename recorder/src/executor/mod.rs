@@ -1,0 +1,137 @@
+//! Runs actions one at a time, and hands each resulting step to the open recordings and the observer.
+
+mod act;
+mod capture;
+mod request;
+mod run;
+mod typing;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use reenact_browser::{Context, Frame, Handle};
+use reenact_bundle_format::{Action, Failure, Step};
+
+pub use self::request::{Done, Expect, Observer, Request, Seen, Verdict};
+use self::run::Run;
+use crate::{Gate, Recording};
+
+pub struct Executor {
+    context: Mutex<Context>,
+    gate: Gate,
+    observer: Option<Arc<dyn Observer>>,
+    recordings: Mutex<Vec<Arc<Recording>>>,
+    goal: Mutex<Option<String>>,
+    /// Held for the whole of an action.
+    turn: tokio::sync::Mutex<Carried>,
+}
+
+/// What one step leaves for the next.
+#[derive(Default)]
+struct Carried {
+    /// The latest frame, with its tab and when it was taken.
+    frame: Option<(Frame, u32, Instant)>,
+    invalid: Vec<String>,
+    /// The field that a secret last went into, and the secret's name.
+    secret_field: Option<(Handle, String)>,
+}
+
+impl Executor {
+    pub fn new(context: Context, observer: Option<Arc<dyn Observer>>) -> Self {
+        Self {
+            context: Mutex::new(context),
+            gate: Gate::default(),
+            observer,
+            recordings: Mutex::default(),
+            goal: Mutex::default(),
+            turn: tokio::sync::Mutex::default(),
+        }
+    }
+
+    pub fn context(&self) -> Context {
+        self.context.lock().clone()
+    }
+
+    /// Carries on in another browser, with the same secrets and recordings.
+    pub fn replace_context(&self, context: Context) {
+        *self.context.lock() = context;
+    }
+
+    pub fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
+    pub fn goal(&self) -> Option<String> {
+        self.goal.lock().as_deref().map(|goal| self.gate.scrub(goal))
+    }
+
+    pub fn set_goal(&self, goal: Option<String>) {
+        *self.goal.lock() = goal;
+    }
+
+    /// Sends every later step to `recording`. On a page that is already open, its first step says where it began,
+    /// so that a replay starts there.
+    pub async fn attach(&self, recording: Arc<Recording>) -> Result<(), Failure> {
+        let mut carried = self.turn.lock().await;
+        carried.secret_field = None;
+        let context = self.context();
+        self.gate.note_credentials(&context.take_observed().credentials);
+        let mut written = Ok(());
+        if let Some(page) = context.current_if_any().filter(|page| page.url() != "about:blank") {
+            let request = Request::new(Action::Navigate { url: page.url() }, capture::PATIENCE);
+            let mut done = Run::new(self, &mut carried, request, page, true).as_it_stands().await;
+            done.step.narration = done.step.narration.replacen("Opened", "Began on", 1);
+            written = recording.append(&done, &[], &self.gate);
+        }
+        self.recordings.lock().push(recording);
+        written
+    }
+
+    /// Waits for the action under way, so that the recording has its step.
+    pub async fn detach(&self, recording: &Arc<Recording>) {
+        let _turn = self.turn.lock().await;
+        self.recordings.lock().retain(|other| !Arc::ptr_eq(other, recording));
+    }
+
+    /// Whether steps are being kept with their frames.
+    pub fn is_capturing(&self) -> bool {
+        !self.recordings.lock().is_empty() || self.observer.as_ref().is_some_and(|observer| observer.wants_frames())
+    }
+
+    /// Does the action and records it, whether or not it works. An `Err` means that it never began.
+    pub async fn perform(&self, request: Request<'_>) -> Result<Done, Failure> {
+        if let Some(observer) = &self.observer {
+            observer.admit(&request).await?;
+        }
+        let mut carried = self.turn.lock().await;
+        let page = self.context().current().await?;
+        let uploads = request.files.clone();
+        request.secrets.iter().for_each(|secret| self.gate.assign(&secret.name, &secret.value));
+        let done = Run::new(self, &mut carried, request, page, self.is_capturing()).perform().await;
+        Ok(self.commit(done, &uploads))
+    }
+
+    /// Records a step that needs no action: a gap, a note, an annotation.
+    pub fn note(&self, mut step: Step, seen: Seen) -> Done {
+        if let Some(page) = self.context().current_if_any() {
+            (step.page, step.url, step.url_after, step.viewport) = (page.number(), page.url(), page.url(), page.viewport());
+        }
+        step.goal = self.goal();
+        self.commit(Done { seen, ..self.gate.scrub_all(&step).into() }, &[])
+    }
+
+    /// The one way into the recordings and to the observer. `done` has passed the gate.
+    pub fn commit(&self, mut done: Done, uploads: &[PathBuf]) -> Done {
+        for recording in self.recordings.lock().iter() {
+            if let Err(failure) = recording.append(&done, uploads, &self.gate) {
+                done.failure.get_or_insert(failure);
+            }
+        }
+        if let Some(observer) = &self.observer {
+            observer.recorded(&done);
+        }
+        done
+    }
+}

@@ -1,0 +1,16 @@
+//! The one executor: it finds a target, acts, waits, and turns what happened into a step. Every step passes the
+//! secrets [`Gate`] before it reaches a journal, an observer or a caller.
+
+mod error;
+mod executor;
+mod gate;
+mod locate;
+mod narrate;
+mod recording;
+
+pub use error::{Error, Result};
+pub use executor::{Done, Executor, Expect, Observer, Request, Seen, Verdict};
+pub use gate::{Gate, HIDDEN, Secret, origin_of, secret_variable};
+pub use locate::{Locate, Search};
+pub use narrate::{describe_check, describe_element, narrate};
+pub use recording::{Recording, seal};
