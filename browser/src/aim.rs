@@ -126,7 +126,8 @@ impl Ready {
     /// Ends the guard, and says whether the input arrived. A document that cannot answer has been navigated, closed
     /// or blocked by the input, so it did.
     pub(crate) async fn disarm(&self) -> Attempt<()> {
-        let answers = join_all(self.guarded().map(|handle| handle.document.call::<Option<String>, _>("disarm", ()))).await;
+        let answers =
+            join_all(self.guarded().map(|handle| handle.document.call::<Option<String>, _>("disarm", ()))).await;
         answers.into_iter().find_map(|answer| answer.ok()?).map_or(Ok(()), Err)
     }
 }

@@ -47,7 +47,11 @@ impl Page {
     pub async fn frame(&self, format: ImageFormat, needles: &[String]) -> Result<Frame> {
         let mut boxes = self.exposed_secrets(needles).await?;
         let capture = self.session()?.ask(CaptureScreenshotParams {
-            format: Some(if format == ImageFormat::Png { CaptureScreenshotFormat::Png } else { CaptureScreenshotFormat::Jpeg }),
+            format: Some(if format == ImageFormat::Png {
+                CaptureScreenshotFormat::Png
+            } else {
+                CaptureScreenshotFormat::Jpeg
+            }),
             quality: Some(QUALITY.into()),
             optimize_for_speed: Some(true),
             ..Default::default()
@@ -62,7 +66,9 @@ impl Page {
     /// Where secrets can be read now, in the top viewport. A frame that does not answer counts whole.
     pub async fn exposed_secrets(&self, needles: &[String]) -> Result<Vec<Rect>> {
         let documents = self.documents().await?;
-        let asked = documents.iter().map(|placed| placed.answer(placed.document.call::<Vec<Rect>, _>("exposedSecrets", (needles,))));
+        let asked = documents
+            .iter()
+            .map(|placed| placed.answer(placed.document.call::<Vec<Rect>, _>("exposedSecrets", (needles,))));
         let mut all = Vec::new();
         for (placed, answer) in documents.iter().zip(try_join_all(asked).await?) {
             match (answer, placed.owners.split_last()) {
@@ -92,7 +98,8 @@ impl Frame {
     /// Paints `boxes`, in CSS pixels, onto a picture of `viewport`.
     pub fn painted(picture: &[u8], format: ImageFormat, boxes: &[Rect], viewport: Viewport) -> Result<Self> {
         let (width, height) = (f64::from(viewport.width), f64::from(viewport.height));
-        let in_view = |rect: &&Rect| rect.x < width && rect.y < height && rect.x + rect.width > 0.0 && rect.y + rect.height > 0.0;
+        let in_view =
+            |rect: &&Rect| rect.x < width && rect.y < height && rect.x + rect.width > 0.0 && rect.y + rect.height > 0.0;
         if !boxes.iter().any(|rect| in_view(&rect)) {
             return Ok(Self { image: picture.into(), masked: false });
         }

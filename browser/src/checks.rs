@@ -26,23 +26,31 @@ impl Page {
             Check::TextHidden { text } => holds(!self.shows_text(text).await?, || "the page shows it".into()),
             Check::SelectorVisible { selector } => holds(self.shows(selector).await?, || "no match is visible".into()),
             Check::SelectorHidden { selector } => holds(!self.shows(selector).await?, || "a match is visible".into()),
-            Check::UrlContains { text } => holds(self.url().contains(text), || format!("the address is {}", self.url())),
+            Check::UrlContains { text } => {
+                holds(self.url().contains(text), || format!("the address is {}", self.url()))
+            }
             Check::TitleContains { text } => {
-                let title: String = self.main_frame().await?.evaluate("document.title.toWellFormed()").await?;
+                let title = self.title().await?;
                 holds(title.contains(text), || format!("the title is \"{title}\""))
             }
             Check::ValueEquals { selector, value } => self.field(selector).await?.and_then(|field| {
                 let actual = field.value.unwrap_or_default();
-                let shown = if field.secret { "another secret".into() } else { format!("\"{}\"", shorten(&actual, 200)) };
+                let shown =
+                    if field.secret { "another secret".into() } else { format!("\"{}\"", shorten(&actual, 200)) };
                 holds(actual == *value, || format!("it holds {shown}"))
             }),
             Check::Checked { selector, checked } => self.field(selector).await?.and_then(|field| {
-                holds(field.checked == Some(*checked), || format!("it is {}checked", if *checked { "not " } else { "" }))
+                holds(field.checked == Some(*checked), || {
+                    format!("it is {}checked", if *checked { "not " } else { "" })
+                })
             }),
             Check::Expression { code, frame } => {
-                let Some(document) = self.document_at(frame).await? else { return Ok(Err("its frame is not there".into())) };
+                let Some(document) = self.document_at(frame).await? else {
+                    return Ok(Err("its frame is not there".into()));
+                };
                 let value = self.eval_in(&document, code).await?;
-                let falsy = [Value::Null, false.into(), 0.into(), "".into(), "NaN".into(), "-0".into()].contains(&value);
+                let falsy =
+                    [Value::Null, false.into(), 0.into(), "".into(), "NaN".into(), "-0".into()].contains(&value);
                 holds(!falsy, || format!("it is {value}"))
             }
             Check::Elements(query) => {

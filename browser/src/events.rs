@@ -166,7 +166,9 @@ impl TabEvent<'_> {
             }
             "Page.frameNavigated" => self.navigated(&params["frame"]),
             "Page.navigatedWithinDocument" => self.navigated_within(frame_id),
-            "Page.domContentEventFired" if self.is_main_session() => self.pass(self.target, Load::Committed, Some(Load::Parsed)),
+            "Page.domContentEventFired" if self.is_main_session() => {
+                self.pass(self.target, Load::Committed, Some(Load::Parsed))
+            }
             "Page.frameStoppedLoading" => {
                 // One that was only requested is yet to start: this is the end of the load before it.
                 for load in [Load::Started, Load::Committed, Load::Parsed] {

@@ -110,7 +110,8 @@ impl Ready {
     /// Gives files to a file input, or clicks any other element and gives them to the chooser that opens.
     pub async fn upload(&self, files: &[PathBuf]) -> Result<Attempt<()>> {
         let document = &self.handle.document;
-        let mut set = dom::SetFileInputFilesParams::new(files.iter().map(|path| path.to_string_lossy().into()).collect());
+        let mut set =
+            dom::SetFileInputFilesParams::new(files.iter().map(|path| path.to_string_lossy().into()).collect());
         let session = if self.kind == FieldKind::File {
             set.object_id = Some(document.object_id(&format!("reenact.elementOf({})", self.handle.id)).await?.into());
             document.session.clone()

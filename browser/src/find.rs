@@ -57,7 +57,8 @@ impl Matches {
     pub fn single(&self, selector: &dyn std::fmt::Display) -> Result<Attempt<Handle>> {
         let visible = self.visible();
         let relevant = self.0.iter().filter(|(_, summary)| summary.visible > 0 || visible == 0);
-        let mut listed = relevant.flat_map(|(document, summary)| summary.first.iter().map(move |found| (document, found)));
+        let mut listed =
+            relevant.flat_map(|(document, summary)| summary.first.iter().map(move |found| (document, found)));
         if visible > 1 {
             let listed = listed.take(10).map(|(_, (_, brief))| brief.clone()).collect();
             return Err(Error::Ambiguous { selector: selector.to_string(), count: visible, listed });
@@ -88,7 +89,9 @@ impl Page {
             Selector::Anywhere(text) => return self.matches(text).await?.single(selector),
             Selector::Recorder { alternatives, frame } => (alternatives, frame),
         };
-        let Some(document) = self.document_at(frame).await? else { return Ok(Err("in a frame that is not there".into())) };
+        let Some(document) = self.document_at(frame).await? else {
+            return Ok(Err("in a frame that is not there".into()));
+        };
         let mut outcomes = Vec::new();
         for chain in alternatives {
             let summary = document.call("selectChain", (chain,)).await.map_err(|error| blame_selector(error, selector));
@@ -121,7 +124,9 @@ impl Page {
         }
         let like = like.map(|like| json!({ "tag": like.tag, "role": like.role, "name": like.name }));
         let mut all = Candidates::default();
-        for (placed, found) in self.ask_all(|document| document.call::<Vec<(u32, Element)>, _>("candidates", (like.clone(),))).await? {
+        for (placed, found) in
+            self.ask_all(|document| document.call::<Vec<(u32, Element)>, _>("candidates", (like.clone(),))).await?
+        {
             let frames = placed.identities();
             for (id, mut element) in found {
                 element.context.frames.clone_from(&frames);

@@ -103,7 +103,8 @@ impl Page {
         question: impl Fn(Document) -> F,
     ) -> Result<Vec<(Placed, T)>> {
         let documents = self.documents().await?;
-        let answers = try_join_all(documents.iter().map(|placed| placed.answer(question(placed.document.clone())))).await?;
+        let answers =
+            try_join_all(documents.iter().map(|placed| placed.answer(question(placed.document.clone())))).await?;
         Ok(documents.into_iter().zip(answers).filter_map(|(placed, answer)| Some((placed, answer?))).collect())
     }
 
@@ -129,7 +130,8 @@ impl Document {
     }
 
     async fn owner_of(&self, child: &Arc<str>) -> Result<Owner> {
-        let state = self.page.with(|tab| tab.frames.get(child).map(|frame| (frame.owner.clone(), frame.url.clone())))?;
+        let state =
+            self.page.with(|tab| tab.frames.get(child).map(|frame| (frame.owner.clone(), frame.url.clone())))?;
         let (known, url) = state.ok_or(Error::Detached)?;
         let id = match known {
             Some((world, id)) if world == self.world.unique_id => id,
@@ -187,7 +189,8 @@ impl Document {
             additional_parameters: Some(json!({ "includeShadowTree": "all", "maxNodeDepth": 0 })),
             ..runtime::SerializationOptions::new(runtime::SerializationOptionsSerialization::Deep)
         };
-        let hosts = EvaluateParams { serialization_options: Some(options), ..EvaluateParams::new("reenact.possibleHosts()") };
+        let hosts =
+            EvaluateParams { serialization_options: Some(options), ..EvaluateParams::new("reenact.possibleHosts()") };
         let hosts = self.remote(hosts).await?;
         let roots = hosts["deepSerializedValue"]["value"].as_array().into_iter().flatten();
         let roots = roots.map(|host| &host["value"]["shadowRoot"]["value"]).filter(|root| root["mode"] == "closed");

@@ -1,6 +1,8 @@
 //! Real keyboard input, as from a US keyboard. Other text goes in as an input method commits it.
 
-use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType as Phase, InsertTextParams};
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType as Phase, InsertTextParams,
+};
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 
 use crate::{Error, Page, Result};
@@ -44,10 +46,13 @@ fn definition(name: &str) -> Option<&'static KeyDefinition> {
         _ => name,
     };
     let main_keys = || USKEYBOARD_LAYOUT.iter().filter(|key| !key.code.starts_with("Numpad"));
-    let named = |key: &&KeyDefinition| name.len() > 1 && (key.key.eq_ignore_ascii_case(name) || key.code.eq_ignore_ascii_case(name));
-    main_keys().find(|key| key.key == name).or_else(|| main_keys().find(named)).or_else(|| {
-        USKEYBOARD_LAYOUT.iter().find(|key| key.key == name || key.code == name)
-    })
+    let named = |key: &&KeyDefinition| {
+        name.len() > 1 && (key.key.eq_ignore_ascii_case(name) || key.code.eq_ignore_ascii_case(name))
+    };
+    main_keys()
+        .find(|key| key.key == name)
+        .or_else(|| main_keys().find(named))
+        .or_else(|| USKEYBOARD_LAYOUT.iter().find(|key| key.key == name || key.code == name))
 }
 
 fn bit_of(key: &KeyDefinition) -> Option<i64> {
@@ -115,7 +120,10 @@ impl Chord {
     fn editing_command(&self) -> Option<&'static str> {
         let Key::Known(key) = self.key else { return None };
         let commands = [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
-        commands.iter().find(|(letter, _)| *letter == key.key && [CONTROL, META].contains(&self.bits())).map(|found| found.1)
+        commands
+            .iter()
+            .find(|(letter, _)| *letter == key.key && [CONTROL, META].contains(&self.bits()))
+            .map(|found| found.1)
     }
 
     fn down(&self) -> impl Iterator<Item = DispatchKeyEventParams> {

@@ -139,7 +139,9 @@ fn command(executable: &std::path::Path, options: &LaunchOptions, scratch: &Temp
     } else {
         command.args(["--headless", "--mute-audio", "--hide-scrollbars", "--disable-gpu", "--no-startup-window"]);
         // Without this a headless browser tells pages that it has no mouse, and they drop their hover styles.
-        command.arg("--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4");
+        command.arg(
+            "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+        );
         command.arg(format!("--window-size={width},{height}"));
     }
     if options.unpaced {

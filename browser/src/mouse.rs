@@ -92,7 +92,10 @@ impl Ready {
         let modifiers = Some(keyboard::modifier_bits(&click.modifiers)?);
         let mut events = vec![event(Phase::MouseMoved, at, None, 0)];
         for count in 1..=click.count.max(1) {
-            events.extend([event(Phase::MousePressed, at, button, count), event(Phase::MouseReleased, at, button, count)]);
+            events.extend([
+                event(Phase::MousePressed, at, button, count),
+                event(Phase::MouseReleased, at, button, count),
+            ]);
         }
         events.iter_mut().for_each(|event| event.modifiers = modifiers);
         self.arm().await?;

@@ -95,7 +95,12 @@ impl Page {
 
     pub(crate) fn document_of(&self, tab: &Tab, frame: &Arc<str>) -> Option<Document> {
         let state = tab.frames.get(frame)?;
-        Some(Document { page: self.clone(), frame: frame.clone(), session: state.session.clone(), world: state.world.clone()? })
+        Some(Document {
+            page: self.clone(),
+            frame: frame.clone(),
+            session: state.session.clone(),
+            world: state.world.clone()?,
+        })
     }
 
     /// Marks the start of a navigation that we ask for, so that a wait cannot slip in before the browser's word of it.
@@ -142,7 +147,8 @@ impl Page {
     pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()> {
         let open = self.with(|tab| tab.dialog.take())?.ok_or(Error::NoDialog)?;
         let prompt_text = Some(text.map_or(open.default_text, Into::into));
-        let session = if accept && open.dialog.kind == "beforeunload" { self.begin_navigation() } else { self.session() };
+        let session =
+            if accept && open.dialog.kind == "beforeunload" { self.begin_navigation() } else { self.session() };
         session?.send(page::HandleJavaScriptDialogParams { accept, prompt_text }).await
     }
 
@@ -199,6 +205,10 @@ impl Page {
             };
         }
         Ok(object.get("unserializableValue").unwrap_or(&object["value"]).clone())
+    }
+
+    pub async fn title(&self) -> Result<String> {
+        self.main_frame().await?.evaluate("document.title.toWellFormed()").await
     }
 
     pub async fn status(&self) -> Result<Status> {

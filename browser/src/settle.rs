@@ -99,7 +99,9 @@ fn busy(model: &mut Model, context: &str) -> Option<Busy> {
         let loading = tab.frames.iter().find_map(|(id, frame)| {
             let (load, since) = frame.load?;
             let patience = match load {
-                Load::Started if *id == target => return Some(Busy { what: "the server to answer".into(), until: None, essential: true }),
+                Load::Started if *id == target => {
+                    return Some(Busy { what: "the server to answer".into(), until: None, essential: true });
+                }
                 _ if Some(since) < began => return None,
                 Load::Requested => REQUESTED_PATIENCE,
                 Load::Committed if *id == target => PARSING_PATIENCE,

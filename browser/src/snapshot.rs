@@ -64,7 +64,8 @@ impl Page {
             document.adopt_closed_roots().await?;
             document.call::<Part, _>("outline", (refs, budget)).await
         });
-        let mut parts: HashMap<_, _> = parts.await?.into_iter().map(|part| (part.0.document.frame.to_string(), part)).collect();
+        let mut parts: HashMap<_, _> =
+            parts.await?.into_iter().map(|part| (part.0.document.frame.to_string(), part)).collect();
         let mut snapshot = Snapshot::default();
         snapshot.splice(&self.target, 0, &mut parts);
         Ok(snapshot)

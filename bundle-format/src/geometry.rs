@@ -52,6 +52,14 @@ pub struct Viewport {
     pub touch: bool,
 }
 
+impl Viewport {
+    pub const LIMITS: &str = "Each side is from 1 to 10,000 pixels, and the scale from 0.1 to 4.";
+
+    pub fn is_possible(self) -> bool {
+        [self.width, self.height].iter().all(|side| (1..=10_000).contains(side)) && (0.1..=4.0).contains(&self.scale)
+    }
+}
+
 impl Default for Viewport {
     fn default() -> Self {
         Self { width: 1280, height: 720, scale: 1.0, mobile: false, touch: false }

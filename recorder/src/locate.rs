@@ -27,7 +27,9 @@ pub trait Locate: Send + Sync {
 
 impl Locate for Selector {
     fn locate<'a>(&'a self, page: &'a Page, _: &'a Gate) -> BoxFuture<'a, Result<Search>> {
-        Box::pin(async { Ok(page.find(self).await?.map_or_else(Search::Waiting, |handle| Search::Found(handle, None))) })
+        Box::pin(async {
+            Ok(page.find(self).await?.map_or_else(Search::Waiting, |handle| Search::Found(handle, None)))
+        })
     }
 
     fn describe(&self) -> String {

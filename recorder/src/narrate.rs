@@ -51,7 +51,8 @@ pub fn narrate(step: &Step, sought: Option<&str>) -> String {
     let found = step.target.as_ref().map(|target| describe_element(&target.fingerprint));
     let target = found.or(sought.map(Into::into));
     let (verb, past, rest) = clause(step, target.as_deref());
-    let sentence = if step.outcome == Outcome::Failed { format!("Could not {verb} {rest}") } else { format!("{past} {rest}") };
+    let sentence =
+        if step.outcome == Outcome::Failed { format!("Could not {verb} {rest}") } else { format!("{past} {rest}") };
     sentence.trim().into()
 }
 
@@ -76,18 +77,30 @@ fn clause(step: &Step, target: Option<&str>) -> (&'static str, &'static str, Str
         Action::Press { key } => ("press", "Pressed", format!("{key}{}", at("in"))),
         Action::KeyDown { key } => ("hold", "Held", format!("down {key}")),
         Action::KeyUp { key } => ("release", "Released", key.clone()),
-        Action::Select { labels } => ("choose", "Chose", list(labels.iter().map(|label| quoted(label)).collect()) + &at("in")),
+        Action::Select { labels } => {
+            ("choose", "Chose", list(labels.iter().map(|label| quoted(label)).collect()) + &at("in"))
+        }
         Action::Check { checked: true } => ("check", "Checked", it),
         Action::Check { checked: false } => ("uncheck", "Unchecked", it),
         Action::Drag { .. } => {
             let onto = step.drop_target.as_ref().map(|drop| format!(" to {}", describe_element(&drop.fingerprint)));
             ("drag", "Dragged", it + &onto.unwrap_or_default())
         }
-        Action::Upload { files } => ("upload", "Uploaded", list(files.iter().map(|file| quoted(&file.name)).collect()) + &at("through")),
-        Action::Scroll { x, y, relative } => ("scroll", "Scrolled", format!("{it} {} {x}, {y}", if *relative { "by" } else { "to" })),
-        Action::SetViewport { viewport } => ("set", "Set", format!("the viewport to {}x{}", viewport.width, viewport.height)),
-        Action::EmulateNetwork { conditions } => ("slow", "Slowed", format!("the network to {} ms a request", conditions.latency_ms)),
-        Action::Dialog { accept: true, text: Some(text) } => ("answer", "Answered", format!("the dialog with {}", describe_value(text))),
+        Action::Upload { files } => {
+            ("upload", "Uploaded", list(files.iter().map(|file| quoted(&file.name)).collect()) + &at("through"))
+        }
+        Action::Scroll { x, y, relative } => {
+            ("scroll", "Scrolled", format!("{it} {} {x}, {y}", if *relative { "by" } else { "to" }))
+        }
+        Action::SetViewport { viewport } => {
+            ("set", "Set", format!("the viewport to {}x{}", viewport.width, viewport.height))
+        }
+        Action::EmulateNetwork { conditions } => {
+            ("slow", "Slowed", format!("the network to {} ms a request", conditions.latency_ms))
+        }
+        Action::Dialog { accept: true, text: Some(text) } => {
+            ("answer", "Answered", format!("the dialog with {}", describe_value(text)))
+        }
         Action::Dialog { accept: true, .. } => ("accept", "Accepted", target.unwrap_or("the dialog").into()),
         Action::Dialog { accept: false, .. } => ("dismiss", "Dismissed", target.unwrap_or("the dialog").into()),
         Action::NewPage => ("open", "Opened", "a new tab".into()),
@@ -95,7 +108,11 @@ fn clause(step: &Step, target: Option<&str>) -> (&'static str, &'static str, Str
         Action::ClosePage { page } => ("close", "Closed", format!("tab {page}")),
         Action::Eval { code } => ("run", "Ran", format!("the script {}", quoted(code))),
         Action::WaitFor { check } => ("see", "Saw", format!("that {}", describe_check(check))),
-        Action::Assert { checks } => ("confirm", "Confirmed", format!("that {}", checks.iter().map(describe_check).collect::<Vec<_>>().join(" and "))),
+        Action::Assert { checks } => (
+            "confirm",
+            "Confirmed",
+            format!("that {}", checks.iter().map(describe_check).collect::<Vec<_>>().join(" and ")),
+        ),
         Action::RestoreState { name } => ("restore", "Restored", format!("the saved state {}", quoted(name))),
         Action::Annotation { annotation } => ("note", "Noted", quoted(&annotation.text)),
         Action::Note { text } => ("note", "", text.clone()),

@@ -125,8 +125,11 @@ pub fn seal(journal: &Journal, key: &SigningKey, path: &Path) -> Result<Sealed, 
     let mut bundle = journal.pack(path)?;
     let manifest = &journal.manifest;
     let finish = || {
-        bundle.add(layout::REPORT, |out| reenact_report::write(out, manifest, journal.records(), &Default::default()))?;
-        bundle.add(layout::INSTRUCTIONS, |out| Write::write_all(out, reenact_report::instructions(manifest).as_bytes()))?;
+        bundle
+            .add(layout::REPORT, |out| reenact_report::write(out, manifest, journal.records(), &Default::default()))?;
+        bundle.add(layout::INSTRUCTIONS, |out| {
+            Write::write_all(out, reenact_report::instructions(manifest).as_bytes())
+        })?;
         bundle.finish(key)
     };
     finish().map_err(|source| JournalError::Io { path: path.into(), source })

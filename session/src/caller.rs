@@ -1,8 +1,10 @@
 //! Who asks, and with what settings. The daemon takes these from each request, never from its own environment.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use reenact_browser::LaunchOptions;
 use reenact_bundle_format::{Failure, SigningKey};
 use reenact_verifier::{Author, Trust};
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,12 @@ pub struct Globals {
     /// Skip the viewer's cursor lead-in
     #[arg(long, global = true)]
     pub no_narration_delay: bool,
+    /// Show the browser's window
+    #[arg(long, global = true)]
+    pub headed: bool,
+    /// The browser's executable [default: found on this machine]
+    #[arg(long, global = true, env = "REENACT_BROWSER", value_name = "FILE")]
+    pub browser: Option<PathBuf>,
     /// The OpenSSH Ed25519 private key to sign with [default: this machine's]
     #[arg(long, global = true, env = "REENACT_SIGNING_KEY", value_name = "FILE")]
     pub key: Option<PathBuf>,
@@ -41,6 +49,8 @@ pub struct Caller {
     pub options: Globals,
     pub home: Home,
     cwd: PathBuf,
+    /// Each `REENACT_SECRET_` variable, by its whole name.
+    secrets: HashMap<String, zeroize::Zeroizing<String>>,
     key_passphrase: Option<zeroize::Zeroizing<String>>,
 }
 
@@ -49,12 +59,41 @@ impl Caller {
     pub fn new(options: Globals) -> Result<Self> {
         let cwd = std::env::current_dir().map_err(|error| Failure::reading(Path::new("."), error))?;
         let key_passphrase = std::env::var("REENACT_KEY_PASSPHRASE").ok().map(Into::into);
-        Ok(Self { options, home: Home::locate(&cwd)?, cwd, key_passphrase })
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let secrets = variables.filter(|(name, _)| name.starts_with("REENACT_SECRET_"));
+        let secrets = secrets.map(|(name, value)| (name.to_ascii_uppercase(), value.into())).collect();
+        Ok(Self { options, home: Home::locate(&cwd)?, cwd, secrets, key_passphrase })
     }
 
     /// A path that the caller gave, made absolute.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.cwd.join(path)
+    }
+
+    pub fn session_name(&self) -> &str {
+        self.options.session.as_deref().filter(|name| !name.is_empty()).unwrap_or("default")
+    }
+
+    /// The folder of the session's state.
+    pub fn session_folder(&self) -> Result<PathBuf> {
+        self.home.session_folder(self.session_name())
+    }
+
+    /// The value that the caller's environment gives for a secret.
+    pub fn secret(&self, name: &str) -> Option<zeroize::Zeroizing<String>> {
+        self.secrets.get(&reenact_recorder::secret_variable(name)).filter(|value| !value.is_empty()).cloned()
+    }
+
+    /// How to start a browser for this caller.
+    pub fn launch_options(&self) -> LaunchOptions {
+        // A bare name is looked for on the PATH.
+        let locate = |path: &PathBuf| if path.components().count() > 1 { self.path(path) } else { path.clone() };
+        LaunchOptions {
+            executable: self.options.browser.as_ref().map(locate),
+            headed: self.options.headed,
+            ..Default::default()
+        }
     }
 
     pub fn timeout(&self) -> Duration {

@@ -22,6 +22,15 @@ impl Home {
         &self.0
     }
 
+    pub fn session_folder(&self, name: &str) -> Result<PathBuf> {
+        let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        if !plain || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            let hint = "Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit.";
+            return Err(Failure::usage("bad_session_name", format!("{name:?} cannot name a session"), hint));
+        }
+        Ok(self.0.join("sessions").join(name))
+    }
+
     pub fn key_path(&self) -> PathBuf {
         self.0.join("signing_key")
     }

@@ -1,9 +1,16 @@
 //! Every command, defined once, and the per-session daemon that owns a browser. This crate wires the others together.
 
+mod call;
 mod caller;
 pub mod commands;
+mod daemon;
 mod home;
+mod recordings;
+mod refs;
 mod reply;
+mod session;
+mod timeline;
+mod tree;
 pub mod tsa;
 
 pub use caller::{Caller, Globals};

@@ -32,6 +32,14 @@ impl Reply {
         Self { failure: failure.into(), ..self }
     }
 
+    pub(crate) fn scrub(&mut self, gate: &reenact_recorder::Gate) {
+        let failure = self.failure.iter_mut().flat_map(|failure| [&mut failure.message, &mut failure.hint]);
+        for text in failure.chain(&mut self.notices).chain([&mut self.text]) {
+            gate.scrub_secrets(text);
+        }
+        self.fields.values_mut().for_each(|value| gate.scrub_answer(value));
+    }
+
     /// The object that `--json` prints.
     pub fn to_json(&self) -> Value {
         let mut object = Map::from_iter([("ok".to_owned(), self.failure.is_none().into())]);

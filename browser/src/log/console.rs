@@ -30,7 +30,8 @@ fn argument(object: &Value) -> String {
         (Value::Null, Some(properties)) if object["subtype"] != "error" => {
             // Chromium shortens a long string in the middle, which would leave both ends of a secret unrecognised.
             let shown = |value| if text(value).contains('…') { "…" } else { text(value) };
-            let fields: Vec<_> = properties.iter().map(|p| format!("{}: {}", text(&p["name"]), shown(&p["value"]))).collect();
+            let fields: Vec<_> =
+                properties.iter().map(|p| format!("{}: {}", text(&p["name"]), shown(&p["value"]))).collect();
             format!("{{{}}}", fields.join(", "))
         }
         (Value::Null, _) => [&object["description"], &object["subtype"], &object["type"]]

@@ -37,7 +37,10 @@ pub(super) struct Tracked {
 impl Tracked {
     fn awaited_until(&self) -> Option<Instant> {
         let patience = self.patience?;
-        Some(self.answered.map_or(self.sent + patience, |(first, last)| (first + STREAM_LENGTH).min(last + STREAM_PAUSE)))
+        Some(
+            self.answered
+                .map_or(self.sent + patience, |(first, last)| (first + STREAM_LENGTH).min(last + STREAM_PAUSE)),
+        )
     }
 
     fn answer(&mut self, response: &Value) {
@@ -132,12 +135,17 @@ impl Network {
             let pairs: Vec<_> = match name.as_str() {
                 "cookie" => value.split(';').filter_map(|cookie| cookie.split_once('=')).collect(),
                 "set-cookie" => value.lines().filter_map(|line| line.split(';').next()?.split_once('=')).collect(),
-                "authorization" | "proxy-authorization" => value.rsplit(' ').take(1).map(|token| ("token", token)).collect(),
-                _ if name.starts_with("x-") && (name.ends_with("token") || name.ends_with("key")) => vec![("token", value)],
+                "authorization" | "proxy-authorization" => {
+                    value.rsplit(' ').take(1).map(|token| ("token", token)).collect()
+                }
+                _ if name.starts_with("x-") && (name.ends_with("token") || name.ends_with("key")) => {
+                    vec![("token", value)]
+                }
                 _ => continue,
             };
             let room = CAPACITY.saturating_sub(self.credentials.len());
-            self.credentials.extend(pairs.iter().take(room).map(|(name, value)| (name.trim().into(), value.trim().into())));
+            self.credentials
+                .extend(pairs.iter().take(room).map(|(name, value)| (name.trim().into(), value.trim().into())));
         }
     }
 

@@ -73,7 +73,9 @@ impl Run<'_> {
     async fn act_on(&mut self, ready: &Ready, action: &Action) -> Result<Attempt<()>> {
         self.take_aim(ready);
         let text = match action {
-            Action::Fill { value } | Action::Type { value } => self.text_for(value, &ready.origin, ready.secret.as_deref())?,
+            Action::Fill { value } | Action::Type { value } => {
+                self.text_for(value, &ready.origin, ready.secret.as_deref())?
+            }
             Action::Press { key } if edits(key)? => {
                 self.key_into(ready);
                 Default::default()
@@ -104,7 +106,11 @@ impl Run<'_> {
             Action::Check { checked } => match ready.checked {
                 Some(now) if now == *checked => Ok(()),
                 Some(_) => ready.click(&Click::default()).await?,
-                None => return Err(BrowserError::Unsuitable("it is not a checkbox, a radio button or a switch".into()).into()),
+                None => {
+                    return Err(
+                        BrowserError::Unsuitable("it is not a checkbox, a radio button or a switch".into()).into()
+                    );
+                }
             },
             Action::Upload { .. } => {
                 self.waiting = Waiting::Condition("no file chooser opened".into());
@@ -118,7 +124,8 @@ impl Run<'_> {
     async fn select(&mut self, ready: &Ready, wanted: &[String], value_first: bool) -> Result<Attempt<()>> {
         let chosen = ready.select(wanted, value_first).await?;
         let secret = self.typed.is_secret();
-        Ok(chosen.map(|labels| self.step.action = if secret { self.step.action.clone() } else { Action::Select { labels } }))
+        Ok(chosen
+            .map(|labels| self.step.action = if secret { self.step.action.clone() } else { Action::Select { labels } }))
     }
 
     async fn drag(&mut self, source: &dyn Locate, from: Option<Point>, to: Option<Point>) -> Result<()> {
@@ -173,7 +180,9 @@ impl Run<'_> {
                 let kind = dialog.message.to_lowercase().contains("password").then_some("password");
                 answer = text.as_ref().map(|text: &Value| self.text_for(text, &here, kind)).transpose()?;
             }
-            Action::SwitchPage { page: number } | Action::ClosePage { page: number } => drop(page.context().page(*number)?),
+            Action::SwitchPage { page: number } | Action::ClosePage { page: number } => {
+                drop(page.context().page(*number)?)
+            }
             Action::Navigate { .. } | Action::Reload | Action::Back | Action::Forward | Action::NewPage => {
                 if let Some(dialog) = page.dialog() {
                     return Err(BrowserError::DialogOpen(dialog).into());
@@ -181,7 +190,14 @@ impl Run<'_> {
             }
             _ => page.ensure_usable()?,
         }
-        let in_page = !matches!(action, Action::Navigate { .. } | Action::Reload | Action::NewPage | Action::SwitchPage { .. } | Action::ClosePage { .. });
+        let in_page = !matches!(
+            action,
+            Action::Navigate { .. }
+                | Action::Reload
+                | Action::NewPage
+                | Action::SwitchPage { .. }
+                | Action::ClosePage { .. }
+        );
         self.begin(in_page && page.ensure_usable().is_ok()).await?;
         let context = page.context();
         let sent = match action {
@@ -202,7 +218,9 @@ impl Run<'_> {
             Action::NewPage => context.new_page().await.map(drop),
             Action::SwitchPage { page } => context.switch_to(&context.page(*page)?),
             Action::ClosePage { page } => context.page(*page)?.close().await,
-            Action::Eval { code } => page.eval(&Secret::expand(secrets, code, &here, false)?).await.map(|value| self.value = value),
+            Action::Eval { code } => {
+                page.eval(&Secret::expand(secrets, code, &here, false)?).await.map(|value| self.value = value)
+            }
             _ => return Err(unsupported(action, "without").into()),
         };
         match sent {
@@ -233,7 +251,9 @@ impl Run<'_> {
         let (secrets, origin) = (self.request.secrets, origin_of(&self.page.url()));
         let expand = |check: &Check| {
             let mut check = check.clone();
-            if let Check::TextVisible { text } | Check::TextHidden { text } | Check::ValueEquals { value: text, .. } = &mut check {
+            if let Check::TextVisible { text } | Check::TextHidden { text } | Check::ValueEquals { value: text, .. } =
+                &mut check
+            {
                 *text = Secret::expand(secrets, text, &origin, false)?;
             }
             Ok(check)
@@ -247,7 +267,8 @@ impl Run<'_> {
                     held => held?,
                 };
                 if let Err(instead) = held {
-                    self.waiting = Waiting::Condition(format!("expected that {}, but {instead}", describe_check(check)));
+                    self.waiting =
+                        Waiting::Condition(format!("expected that {}, but {instead}", describe_check(check)));
                     self.pause().await;
                     continue 'trying;
                 }

@@ -82,9 +82,16 @@ impl Run<'_> {
         self.step.effects.value = match (state.checked, &self.step.action) {
             (Some(now), Action::Check { checked }) if now != *checked => {
                 let message = format!("it was clicked, but is still {}checked", if now { "" } else { "un" });
-                return Err(Failure::new("not_changed", message, "The page refused the change; a radio button is unchecked by checking another.").into());
+                return Err(Failure::new(
+                    "not_changed",
+                    message,
+                    "The page refused the change; a radio button is unchecked by checking another.",
+                )
+                .into());
             }
-            (Some(now), Action::Check { .. } | Action::Click { .. }) => Some(if now { "checked" } else { "unchecked" }.into()),
+            (Some(now), Action::Check { .. } | Action::Click { .. }) => {
+                Some(if now { "checked" } else { "unchecked" }.into())
+            }
             _ => state.value.filter(|_| sets_value && !state.secret && !self.typed.is_secret()),
         };
         Ok(())
@@ -101,8 +108,10 @@ impl Run<'_> {
         let gate = &self.executor.gate;
         gate.note_credentials(&observed.credentials);
         let page = self.page.context().current_if_any();
-        let attachment = |Download { name, path }: &Download| {
-            Attachment { name: name.clone(), size: path.metadata().map_or(0, |file| file.len()), file: None }
+        let attachment = |Download { name, path }: &Download| Attachment {
+            name: name.clone(),
+            size: path.metadata().map_or(0, |file| file.len()),
+            file: None,
         };
         let mut step = self.step.clone();
         step.url_after = page.as_ref().map(Page::url).unwrap_or_default();

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use reenact_browser::{Context, Frame, Handle};
-use reenact_bundle_format::{Action, Failure, Step};
+use reenact_bundle_format::{Action, Failure, Manifest, Sealed, SigningKey, Step};
 
 pub use self::request::{Done, Expect, Observer, Request, Seen, Verdict};
 use self::run::Run;
@@ -63,6 +63,12 @@ impl Executor {
         &self.gate
     }
 
+    /// Passes something through the gate, once that has learnt the tokens that went by since the last step.
+    pub fn scrubbed<T: serde::Serialize + serde::de::DeserializeOwned>(&self, value: &T) -> T {
+        self.gate.note_credentials(&self.context().peek_observed().credentials);
+        self.gate.scrub_all(value)
+    }
+
     pub fn goal(&self) -> Option<String> {
         self.goal.lock().as_deref().map(|goal| self.gate.scrub(goal))
     }
@@ -89,9 +95,28 @@ impl Executor {
         written
     }
 
-    /// Waits for the action under way, so that the recording has its step.
-    pub async fn detach(&self, recording: &Arc<Recording>) {
+    /// Waits for the action under way, so that the recording has its step, and seals it. If that fails, the
+    /// recording goes on.
+    pub async fn seal(
+        &self,
+        recording: &Arc<Recording>,
+        key: SigningKey,
+        path: PathBuf,
+    ) -> Result<(Sealed, Manifest), Failure> {
         let _turn = self.turn.lock().await;
+        // A goal, a label or a name may hold a secret that was not known when it was given.
+        recording.manifest(|manifest| {
+            let words = (manifest.name.clone(), manifest.goal.clone(), manifest.labels.clone());
+            (manifest.name, manifest.goal, manifest.labels) = self.gate.scrub_all(&words);
+        });
+        let sealing = recording.clone();
+        let sealed =
+            tokio::task::spawn_blocking(move || sealing.seal(&key, &path)).await.expect("sealing does not panic")?;
+        self.detach(recording);
+        Ok(sealed)
+    }
+
+    pub fn detach(&self, recording: &Arc<Recording>) {
         self.recordings.lock().retain(|other| !Arc::ptr_eq(other, recording));
     }
 
@@ -116,7 +141,8 @@ impl Executor {
     /// Records a step that needs no action: a gap, a note, an annotation.
     pub fn note(&self, mut step: Step, seen: Seen) -> Done {
         if let Some(page) = self.context().current_if_any() {
-            (step.page, step.url, step.url_after, step.viewport) = (page.number(), page.url(), page.url(), page.viewport());
+            (step.page, step.url, step.url_after, step.viewport) =
+                (page.number(), page.url(), page.url(), page.viewport());
         }
         step.goal = self.goal();
         self.commit(Done { seen, ..self.gate.scrub_all(&step).into() }, &[])

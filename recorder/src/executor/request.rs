@@ -87,7 +87,14 @@ pub struct Done {
 impl From<Step> for Done {
     fn from(step: Step) -> Self {
         let failure = step.error.clone();
-        Self { step, seen: Seen::default(), secrets: Vec::new(), downloads: Vec::new(), value: Default::default(), failure }
+        Self {
+            step,
+            seen: Seen::default(),
+            secrets: Vec::new(),
+            downloads: Vec::new(),
+            value: Default::default(),
+            failure,
+        }
     }
 }
 

@@ -76,7 +76,13 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(executor: &'a Executor, carried: &'a mut Carried, request: Request<'a>, page: Page, capturing: bool) -> Self {
+    pub fn new(
+        executor: &'a Executor,
+        carried: &'a mut Carried,
+        request: Request<'a>,
+        page: Page,
+        capturing: bool,
+    ) -> Self {
         let mut step = Step::new(request.actor, request.action.clone(), "");
         (step.author, step.goal) = (request.author.clone(), executor.goal());
         (step.page, step.url, step.viewport) = (page.number(), page.url(), page.viewport());
@@ -88,7 +94,24 @@ impl<'a> Run<'a> {
         let subject = request.target.map(Locate::describe);
         let (seen, value, typed, waiting) = Default::default();
         let (element, disturbed, began, pause) = (None, false, Instant::now(), Duration::ZERO);
-        Self { executor, carried, request, page, step, seen, capturing, value, element, typed, waiting, subject, disturbed, deadline, began, pause }
+        Self {
+            executor,
+            carried,
+            request,
+            page,
+            step,
+            seen,
+            capturing,
+            value,
+            element,
+            typed,
+            waiting,
+            subject,
+            disturbed,
+            deadline,
+            began,
+            pause,
+        }
     }
 
     pub async fn perform(mut self) -> Done {
@@ -255,5 +278,9 @@ pub(super) fn assertion_failure(what: &str) -> Failure {
 }
 
 fn effect_failure(what: String) -> Failure {
-    Failure::new("effect_differs", what, "The application now behaves otherwise than when this was recorded. If that is intended, record again.")
+    Failure::new(
+        "effect_differs",
+        what,
+        "The application now behaves otherwise than when this was recorded. If that is intended, record again.",
+    )
 }

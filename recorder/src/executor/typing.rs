@@ -13,9 +13,15 @@ pub(super) enum Typed {
     /// No field has been judged, so nobody knows what the text is.
     #[default]
     Unplaced,
-    Plain { origin: String },
+    Plain {
+        origin: String,
+    },
     /// `text` is none for a single key, which only the field's whole value makes a secret of.
-    Secret { name: String, origin: String, text: Option<Zeroizing<String>> },
+    Secret {
+        name: String,
+        origin: String,
+        text: Option<Zeroizing<String>>,
+    },
 }
 
 impl Typed {
@@ -38,7 +44,13 @@ impl Run<'_> {
         let gate = &self.executor.gate;
         let (text, name) = match value {
             Value::Secret { secret: name, .. } => {
-                let missing = || Failure::usage("missing_secret", format!("no value was given for the secret \"{name}\""), format!("Set {}.", crate::secret_variable(name)));
+                let missing = || {
+                    Failure::usage(
+                        "missing_secret",
+                        format!("no value was given for the secret \"{name}\""),
+                        format!("Set {}.", crate::secret_variable(name)),
+                    )
+                };
                 let secret = self.request.secrets.iter().find(|secret| secret.name == *name).ok_or_else(missing)?;
                 (Zeroizing::new(secret.value_for(origin)?.to_owned()), Some(name.clone()))
             }
@@ -87,7 +99,9 @@ impl Run<'_> {
         let (mut name, origin, gate) = (name.clone(), origin.clone(), &self.executor.gate);
         match text {
             None => gate.assign(&name, held),
-            Some(text) if held != &**text && held.ends_with(&**text) && matches!(self.step.action, Action::Type { .. }) => {
+            Some(text)
+                if held != &**text && held.ends_with(&**text) && matches!(self.step.action, Action::Type { .. }) =>
+            {
                 name = self.continued().unwrap_or(name);
                 gate.assign(&name, held);
                 self.type_secret(name.clone(), &origin, None);
@@ -119,7 +133,9 @@ impl Run<'_> {
     pub fn secrets_used(&self, step: &Step) -> Vec<SecretUse> {
         let origin = match (&self.typed, &step.action) {
             _ if step.outcome == Outcome::Failed => return Vec::new(),
-            (Typed::Secret { name, origin, .. }, _) => return vec![SecretUse { name: name.clone(), origin: origin.clone() }],
+            (Typed::Secret { name, origin, .. }, _) => {
+                return vec![SecretUse { name: name.clone(), origin: origin.clone() }];
+            }
             (Typed::Plain { origin }, _) => origin.clone(),
             (_, Action::Navigate { url }) => origin_of(url),
             _ => origin_of(&step.url),

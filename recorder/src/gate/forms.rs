@@ -11,9 +11,29 @@ const SHORTEST_PREFIX: usize = 8;
 const LONGEST_PREFIX: usize = 64;
 /// Words that pages use themselves.
 const COMMON: &[&str] = &[
-    "000000", "111111", "123456", "1234567", "12345678", "123456789", "account", "administrator", "changeme", "default",
-    "example", "letmein", "manager", "password", "private", "qwerty", "sample", "secret", "service", "system", "testing",
-    "username", "welcome",
+    "000000",
+    "111111",
+    "123456",
+    "1234567",
+    "12345678",
+    "123456789",
+    "account",
+    "administrator",
+    "changeme",
+    "default",
+    "example",
+    "letmein",
+    "manager",
+    "password",
+    "private",
+    "qwerty",
+    "sample",
+    "secret",
+    "service",
+    "system",
+    "testing",
+    "username",
+    "welcome",
 ];
 
 const STRICT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -62,7 +82,9 @@ fn escaped(value: &str) -> Vec<String> {
     }
     let text = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     for quote in ["\"", "&quot;", "&#34;"] {
-        forms.extend(["'", "&#39;", "&#x27;", "&apos;"].map(|apostrophe| text.replace('"', quote).replace('\'', apostrophe)));
+        forms.extend(
+            ["'", "&#39;", "&#x27;", "&apos;"].map(|apostrophe| text.replace('"', quote).replace('\'', apostrophe)),
+        );
     }
     let json = serde_json::Value::from(value).to_string();
     let json = &json[1..json.len() - 1];

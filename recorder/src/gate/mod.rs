@@ -27,7 +27,8 @@ pub const HIDDEN: &str = "[hidden]";
 /// Older tokens have expired by the time that this many newer ones have gone by.
 const TOKENS_KEPT: usize = 300;
 /// Fields whose values are our own words, which a secret may happen to equal.
-const OUR_FIELDS: &[&str] = &["kind", "actor", "outcome", "at", "button", "exit", "operator", "shape", "file", "secret"];
+const OUR_FIELDS: &[&str] =
+    &["kind", "actor", "outcome", "at", "button", "exit", "operator", "shape", "file", "secret"];
 
 fn placeholder(name: &str) -> String {
     format!("[secret:{name}]")
@@ -80,7 +81,8 @@ impl State {
     }
 
     fn whole_forms(&self) -> impl Iterator<Item = (String, String)> {
-        self.searchable().flat_map(|known| forms::whole(&known.value).into_iter().map(|form| (form, known.replacement())))
+        self.searchable()
+            .flat_map(|known| forms::whole(&known.value).into_iter().map(|form| (form, known.replacement())))
     }
 
     fn scrub_secrets(&mut self, text: &mut String) {
@@ -116,11 +118,17 @@ impl Gate {
     /// Learns a secret and returns its name: the one that it has, or else `wanted`, numbered if another has that.
     pub fn remember(&self, wanted: &str, value: &str) -> String {
         let mut state = self.0.lock();
-        if let Some(name) = state.secrets.iter().find(|known| *known.value == value).and_then(|known| known.name.clone()) {
+        if let Some(name) =
+            state.secrets.iter().find(|known| *known.value == value).and_then(|known| known.name.clone())
+        {
             return name;
         }
         let taken = |name: &String| {
-            state.secrets.iter().flat_map(|known| &known.name).any(|other| secret_variable(other) == secret_variable(name))
+            state
+                .secrets
+                .iter()
+                .flat_map(|known| &known.name)
+                .any(|other| secret_variable(other) == secret_variable(name))
         };
         let numbered = (1..).map(|number| if number == 1 { wanted.into() } else { format!("{wanted}_{number}") });
         let name = numbered.into_iter().find(|name| !taken(name)).expect("some number is free");
@@ -162,7 +170,12 @@ impl Gate {
     /// The names of the secrets whose placeholders are in `text`.
     pub fn named_in(&self, text: &str) -> Vec<String> {
         let state = self.0.lock();
-        state.secrets.iter().flat_map(|known| known.name.clone()).filter(|name| text.contains(&placeholder(name))).collect()
+        state
+            .secrets
+            .iter()
+            .flat_map(|known| known.name.clone())
+            .filter(|name| text.contains(&placeholder(name)))
+            .collect()
     }
 
     /// Learns the tokens among cookies and request headers.
@@ -220,6 +233,11 @@ impl Gate {
         each_string(json, &[], &mut |text| state.scrub_secrets(text));
     }
 
+    /// As [`scrub_answer`](Self::scrub_answer), for text.
+    pub fn scrub_secrets(&self, text: &mut String) {
+        self.0.lock().scrub_secrets(text);
+    }
+
     pub fn scrub_outline(&self, outline: &mut Outline) {
         let mut state = self.0.lock();
         let texts = outline.nodes.iter_mut().flat_map(|node| [&mut node.name, &mut node.value]);
@@ -234,7 +252,12 @@ impl Gate {
 
     /// What to paint over where a page shows it, in lower case.
     pub fn needles(&self) -> Vec<String> {
-        self.0.lock().searchable().flat_map(|known| forms::whole(&known.value)).map(|form| form.to_lowercase()).collect()
+        self.0
+            .lock()
+            .searchable()
+            .flat_map(|known| forms::whole(&known.value))
+            .map(|form| form.to_lowercase())
+            .collect()
     }
 }
 

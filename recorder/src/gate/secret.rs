@@ -30,17 +30,25 @@ impl Secret {
         }
         Err(Failure::new(
             "secret_origin",
-            format!("the secret \"{}\" belongs to {}, and was not given to {origin}", self.name, self.origins.join(" and ")),
+            format!(
+                "the secret \"{}\" belongs to {}, and was not given to {origin}",
+                self.name,
+                self.origins.join(" and ")
+            ),
             "If the site has moved, say so with --base-url or --map-origin.",
         ))
     }
 
     /// Puts secrets back where `text` has their placeholders, for use at `origin`.
     pub(crate) fn expand(secrets: &[Self], text: &str, origin: &str, in_url: bool) -> Result<String, Failure> {
-        secrets.iter().filter(|secret| text.contains(&placeholder(&secret.name))).try_fold(text.to_owned(), |text, secret| {
-            let value = secret.value_for(origin)?;
-            let written = if in_url { utf8_percent_encode(value, forms::COMPONENT).to_string() } else { value.into() };
-            Ok(text.replace(&placeholder(&secret.name), &written))
-        })
+        secrets.iter().filter(|secret| text.contains(&placeholder(&secret.name))).try_fold(
+            text.to_owned(),
+            |text, secret| {
+                let value = secret.value_for(origin)?;
+                let written =
+                    if in_url { utf8_percent_encode(value, forms::COMPONENT).to_string() } else { value.into() };
+                Ok(text.replace(&placeholder(&secret.name), &written))
+            },
+        )
     }
 }

@@ -9,7 +9,8 @@ use regex::{Captures, Regex};
 fn names_credential(name: &str) -> bool {
     const PARTS: &[&str] =
         &["token", "csrf", "xsrf", "secret", "passw", "sessid", "session", "apikey", "signature", "credential", "saml"];
-    const WHOLE: &[&str] = &["sid", "auth", "authorization", "pwd", "pass", "pin", "otp", "cvv", "cvc", "sig", "jwt", "sesskey"];
+    const WHOLE: &[&str] =
+        &["sid", "auth", "authorization", "pwd", "pass", "pin", "otp", "cvv", "cvc", "sig", "jwt", "sesskey"];
     let name = name.to_lowercase().replace(['_', '-', '.'], "");
     PARTS.iter().any(|part| name.contains(part)) || WHOLE.contains(&name.as_str()) || name.ends_with("nonce")
 }
@@ -66,7 +67,9 @@ fn hide_nested(value: &str) -> String {
     let hidden = |part: &str| {
         let start = part.rfind("%3F").map_or(0, |at| at + 3);
         match part[start..].split_once("%3D") {
-            Some((name, value)) if is_secret_parameter(name, value) => format!("{}{name}%3D{}", &part[..start], super::HIDDEN),
+            Some((name, value)) if is_secret_parameter(name, value) => {
+                format!("{}{name}%3D{}", &part[..start], super::HIDDEN)
+            }
             _ => part.to_owned(),
         }
     };

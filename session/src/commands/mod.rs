@@ -1,21 +1,49 @@
 //! What a caller can ask. A command is one struct: its fields are its arguments, its doc comment is its help, and
 //! its [`Run`] is its function. The command line, the MCP tools and the reference all derive from it.
 
+mod batch;
+mod checks;
+mod choose;
 mod countersign;
+mod daemon_control;
+mod dialog;
+mod eval;
 mod export;
+mod goal;
 mod key;
+mod keyboard;
+mod logs;
+mod navigate;
+mod pages;
+mod pointer;
+mod record;
+mod recordings;
 mod redact;
+mod screenshot;
 mod show;
+mod snapshot;
 mod timestamp;
+mod upload;
 mod verify;
+mod viewport;
 
+use reenact_bundle_format::Failure;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Reply, Result};
+use crate::call::Call;
+use crate::{Caller, Reply, Result, daemon};
 
-pub(crate) trait Run {
+/// A command has one of these functions, or both if it has work to do on each side.
+pub(crate) trait Run: Into<Command> {
     /// What happens in the caller's own process.
-    async fn run(self, caller: &Caller) -> Result<Reply>;
+    async fn run(self, caller: &Caller) -> Result<Reply> {
+        daemon::send(caller, self.into()).await
+    }
+
+    /// What happens in the session's daemon.
+    async fn in_session(self, _call: &Call) -> Result<Reply> {
+        Err(Failure::usage("usage", "this command does not run in a session", "Run it from the command line."))
+    }
 }
 
 macro_rules! commands {
@@ -26,7 +54,19 @@ macro_rules! commands {
             $($(#[$attribute])* $name($arguments),)*
         }
 
+        $(impl From<$arguments> for Command {
+            fn from(arguments: $arguments) -> Self {
+                Self::$name(arguments)
+            }
+        })*
+
         impl Command {
+            pub(crate) async fn in_session(self, call: &Call) -> Result<Reply> {
+                match self {
+                    $(Self::$name(command) => Box::pin(command.in_session(call)).await,)*
+                }
+            }
+
             pub async fn run(self, caller: &Caller) -> Result<Reply> {
                 match self {
                     $(Self::$name(command) => Box::pin(command.run(caller)).await,)*
@@ -37,6 +77,44 @@ macro_rules! commands {
 }
 
 commands! {
+    Navigate(navigate::Navigate),
+    Back(navigate::Back),
+    Forward(navigate::Forward),
+    Reload(navigate::Reload),
+    Snapshot(snapshot::Snapshot),
+    #[command(visible_alias = "click-ref")]
+    Click(pointer::Click),
+    Dblclick(pointer::Dblclick),
+    Hover(pointer::Hover),
+    Drag(pointer::Drag),
+    #[command(visible_alias = "fill-ref")]
+    Fill(keyboard::Fill),
+    Type(keyboard::Type),
+    Press(keyboard::Press),
+    SelectOption(choose::SelectOption),
+    Check(choose::Check),
+    Uncheck(choose::Uncheck),
+    UploadFile(upload::UploadFile),
+    Scroll(viewport::Scroll),
+    SetViewport(viewport::SetViewport),
+    Dialog(dialog::Dialog),
+    ListPages(pages::ListPages),
+    NewPage(pages::NewPage),
+    SwitchPage(pages::SwitchPage),
+    ClosePage(pages::ClosePage),
+    Eval(eval::Eval),
+    WaitFor(checks::WaitFor),
+    Assert(checks::Assert),
+    Screenshot(screenshot::Screenshot),
+    Console(logs::Console),
+    Network(logs::Network),
+    Timeline(logs::Timeline),
+    Batch(batch::Batch),
+    Goal(goal::Goal),
+    RecordStart(record::RecordStart),
+    RecordStop(record::RecordStop),
+    Recordings(recordings::Recordings),
+    Daemon(daemon_control::Daemon),
     #[command(subcommand)]
     Key(key::Key),
     Verify(verify::Verify),
@@ -46,4 +124,12 @@ commands! {
     Redact(redact::Redact),
     #[command(subcommand)]
     Export(export::Export),
+}
+
+/// Splits the argument of an option such as `--label`.
+fn name_and_value(option: &str, argument: &str) -> Result<(String, String)> {
+    let pair = argument.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    let malformed =
+        || Failure::usage("usage", format!("{option} needs a name and a value"), format!("Write {option} NAME=VALUE."));
+    pair.map(|(name, value)| (name.trim().into(), value.into())).ok_or_else(malformed)
 }

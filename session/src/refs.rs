@@ -1,0 +1,81 @@
+//! The refs of the latest snapshot. A ref means the element that the snapshot showed, or is an error.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::future::BoxFuture;
+use reenact_browser::{Error as BrowserError, Handle, Page};
+use reenact_bundle_format::Failure;
+use reenact_recorder::{Gate, Locate, Search};
+
+use crate::Result;
+
+#[derive(Default)]
+pub(crate) struct Refs {
+    version: u32,
+    elements: Vec<(Handle, Arc<AtomicBool>)>,
+}
+
+pub(crate) struct Ref {
+    name: String,
+    handle: Handle,
+    /// Whether an earlier command used it.
+    used_before: bool,
+}
+
+fn stale(name: &str, why: &str) -> Failure {
+    Failure::new("stale_ref", format!("{name} is stale: {why}"), "Take a new `snapshot` and use its refs.")
+}
+
+impl Refs {
+    /// Makes every earlier ref stale, and returns the names of the new ones.
+    pub fn replace(&mut self, handles: impl Iterator<Item = Handle>) -> Vec<String> {
+        self.version += 1;
+        self.elements = handles.map(|handle| (handle, Arc::default())).collect();
+        (1..=self.elements.len()).map(|number| format!("@v{}:e{number}", self.version)).collect()
+    }
+
+    pub fn resolve(&self, name: &str) -> Result<Ref> {
+        let parse = || {
+            let (version, number) = name.strip_prefix("@v")?.split_once(":e")?;
+            Some((version.parse::<u32>().ok()?, number.parse::<usize>().ok()?))
+        };
+        let malformed = || {
+            Failure::usage(
+                "bad_ref",
+                format!("{name:?} is not a ref"),
+                "A ref looks like @v1:e2. Take one from `snapshot`.",
+            )
+        };
+        let (version, number) = parse().ok_or_else(malformed)?;
+        if version != self.version {
+            return Err(stale(name, "it is not from the latest snapshot"));
+        }
+        let found = number.checked_sub(1).and_then(|index| self.elements.get(index));
+        let (handle, used) = found.ok_or_else(|| stale(name, "the latest snapshot has no such element"))?;
+        Ok(Ref { name: name.into(), handle: handle.clone(), used_before: used.swap(true, Ordering::Relaxed) })
+    }
+}
+
+impl Locate for Ref {
+    fn locate<'a>(&'a self, page: &'a Page, _: &'a Gate) -> BoxFuture<'a, reenact_recorder::Result<Search>> {
+        Box::pin(async move {
+            let why = match self.handle.change_since_snapshot(self.used_before).await {
+                Ok(None) if self.handle.page().number() == page.number() => {
+                    return Ok(Search::Found(self.handle.clone(), None));
+                }
+                Ok(None) => format!("it is on tab {}, which is not the current one", self.handle.page().number()),
+                Ok(Some(change)) => change,
+                Err(BrowserError::Detached | BrowserError::Closed | BrowserError::BrowserGone) => {
+                    "it is no longer on the page".into()
+                }
+                Err(error) => return Err(error.into()),
+            };
+            Err(stale(&self.name, &why).into())
+        })
+    }
+
+    fn describe(&self) -> String {
+        self.name.clone()
+    }
+}
