@@ -104,8 +104,8 @@ function attributesOf(element) {
   return Object.fromEntries(names.map((name) => [name, tidy(element.getAttribute(name), 300)]).filter(([, value]) => value));
 }
 
-/** The first visible runs of text in an element. @param {Element} element */
-function textRuns(element, skip = (/** @type {Element} */ _) => false) {
+/** The first visible runs of text in an element. @param {Element} element @param {(element: Element) => boolean} skip */
+function textRuns(element, skip = () => false) {
   /** @type {{node: Node, text: string}[]} */
   const runs = [];
   const visit = (/** @type {Node} */ node) => {

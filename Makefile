@@ -1,0 +1,16 @@
+.PHONY: demo test lint
+
+demo:
+	scripts/setup.sh
+	cargo run --locked -- demo
+
+test:
+	scripts/setup.sh test
+	cargo test --locked --workspace
+
+lint:
+	scripts/setup.sh test
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	npx oxlint --deny-warnings
+	npx tsc --checkJs
