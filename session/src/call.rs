@@ -6,6 +6,7 @@ use std::sync::Arc;
 use reenact_browser::{Download, Page, Selector};
 use reenact_bundle_format::{Action, Failure, fs};
 use reenact_recorder::{Done, Executor, Locate, Request};
+use tokio::sync::mpsc::UnboundedSender;
 
 use crate::session::Session;
 use crate::{Caller, Reply, Result};
@@ -13,9 +14,39 @@ use crate::{Caller, Reply, Result};
 pub(crate) struct Call {
     pub caller: Caller,
     pub session: Arc<Session>,
+    /// The way to the caller before the reply. It closes when the caller goes.
+    line: Option<UnboundedSender<String>>,
 }
 
 impl Call {
+    /// A call from inside the daemon, whose caller cannot go away.
+    pub fn new(caller: Caller, session: Arc<Session>) -> Self {
+        Self { caller, session, line: None }
+    }
+
+    /// A call that sends its interim notices down `line`.
+    pub fn over(line: UnboundedSender<String>, caller: Caller, session: Arc<Session>) -> Self {
+        Self { line: Some(line), ..Self::new(caller, session) }
+    }
+
+    /// Tells the caller something now, such as why the command is waiting.
+    pub fn tell(&self, text: impl Into<String>) {
+        if let Some(line) = &self.line {
+            let _ = line.send(text.into());
+        }
+    }
+
+    /// Ends when the caller has gone. A command is never cut off halfway, so one that waits should race this.
+    pub fn caller_gone(&self) -> impl Future<Output = ()> + Send + 'static {
+        let line = self.line.clone();
+        async move {
+            match line {
+                Some(line) => line.closed().await,
+                None => std::future::pending().await,
+            }
+        }
+    }
+
     pub async fn executor(&self) -> Result<Arc<Executor>> {
         self.session.executor(&self.caller).await
     }

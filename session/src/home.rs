@@ -31,6 +31,15 @@ impl Home {
         Ok(self.0.join("sessions").join(name))
     }
 
+    /// The names of the sessions that have a folder, in order.
+    pub fn session_names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.join("sessions")).into_iter().flatten().flatten();
+        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.retain(|name| self.session_folder(name).is_ok_and(|folder| folder.is_dir()));
+        names.sort();
+        names
+    }
+
     pub fn key_path(&self) -> PathBuf {
         self.0.join("signing_key")
     }

@@ -5,6 +5,7 @@ mod caller;
 pub mod commands;
 mod daemon;
 mod home;
+mod idle;
 mod recordings;
 mod refs;
 mod reply;

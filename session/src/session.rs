@@ -10,6 +10,7 @@ use reenact_bundle_format::{Actor, Step};
 use reenact_recorder::{Executor, Recording};
 use tokio::sync::Notify;
 
+use crate::idle::{Activity, Hold};
 use crate::refs::Refs;
 use crate::timeline::Timeline;
 use crate::{Caller, Reply, Result};
@@ -25,6 +26,7 @@ pub(crate) struct Session {
     executor: OnceLock<Arc<Executor>>,
     notices: Mutex<Vec<String>>,
     closed: AtomicBool,
+    activity: Activity,
 }
 
 impl Session {
@@ -39,6 +41,7 @@ impl Session {
             executor: OnceLock::new(),
             notices: Mutex::default(),
             closed: AtomicBool::new(false),
+            activity: Activity::default(),
         }
     }
 
@@ -68,6 +71,11 @@ impl Session {
         self.browser.lock().await.clone().filter(|browser| browser.is_running())
     }
 
+    /// Keeps the daemon from shutting down for idleness, until the guard is dropped.
+    pub fn hold(&self) -> Hold {
+        self.activity.hold()
+    }
+
     /// Tells the next caller something that it did not ask about.
     pub fn notify(&self, notice: impl Into<String>) {
         self.notices.lock().push(notice.into());
@@ -76,6 +84,10 @@ impl Session {
     /// Every reply passes here, so none can hold a known secret.
     pub fn finish_reply(&self, reply: &mut Reply) {
         reply.notices.append(&mut self.notices.lock());
+        self.scrub(reply);
+    }
+
+    pub fn scrub(&self, reply: &mut Reply) {
         if let Some(executor) = self.executor.get() {
             reply.scrub(executor.gate());
         }

@@ -20,6 +20,7 @@ mod record;
 mod recordings;
 mod redact;
 mod screenshot;
+mod sessions;
 mod show;
 mod snapshot;
 mod timestamp;
@@ -115,6 +116,8 @@ commands! {
     RecordStop(record::RecordStop),
     Recordings(recordings::Recordings),
     Daemon(daemon_control::Daemon),
+    #[command(subcommand)]
+    Session(sessions::Sessions),
     #[command(subcommand)]
     Key(key::Key),
     Verify(verify::Verify),

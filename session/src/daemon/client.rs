@@ -1,13 +1,14 @@
 //! The caller's side: reach the session's daemon, starting it if need be.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::Stdio;
 
 use interprocess::local_socket::tokio::{Stream, prelude::*};
-use reenact_bundle_format::{Failure, fs};
+use reenact_bundle_format::{Failure, fs, printable};
+use tokio::io::BufReader;
 
-use super::{ADDRESS, Address, LOCK, Request, open_lock, platform, read_message, write_message};
+use super::{ADDRESS, Address, Answer, LOCK, Request, open_lock, platform, read_message, write_message};
 use crate::{Caller, Command, Reply, Result};
 
 pub(crate) async fn send(caller: &Caller, command: Command) -> Result<Reply> {
@@ -24,6 +25,10 @@ pub(crate) async fn send_if_running(caller: &Caller, command: Command) -> Result
         Ok(stream) => exchange(stream, caller, command).await.map(Some),
         Err(_) => Ok(None),
     }
+}
+
+pub(crate) async fn is_running(folder: &Path) -> bool {
+    connect(folder).await.is_ok()
 }
 
 /// Returns when no daemon holds the session.
@@ -45,7 +50,13 @@ async fn exchange(mut stream: Stream, caller: &Caller, command: Command) -> Resu
     let request = Request { caller: caller.clone(), command };
     let reply = async {
         write_message(&mut stream, &request).await?;
-        read_message(&mut stream).await
+        let mut answers = BufReader::new(stream);
+        loop {
+            match read_message(&mut answers).await? {
+                Answer::Notice(text) => drop(writeln!(io::stderr(), "note: {}", printable(&text))),
+                Answer::Reply(reply) => return Ok(reply),
+            }
+        }
     };
     let folder = caller.session_folder()?;
     reply.await.map_err(|error| lost(&folder, "lost", &error))

@@ -8,11 +8,11 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-pub(crate) use self::client::{send, send_if_running, wait_until_gone};
+pub(crate) use self::client::{is_running, send, send_if_running, wait_until_gone};
 pub(crate) use self::server::serve;
-use crate::{Caller, Command};
+use crate::{Caller, Command, Reply};
 
 /// Held by the daemon for as long as it lives.
 const LOCK: &str = "daemon.lock";
@@ -23,6 +23,14 @@ const LARGEST_MESSAGE: u64 = 256 << 20;
 struct Request {
     caller: Caller,
     command: Command,
+}
+
+/// What the daemon sends back: any number of notices, then the reply.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Answer {
+    Notice(String),
+    Reply(Reply),
 }
 
 /// Where a running daemon listens.
@@ -42,8 +50,8 @@ async fn write_message(stream: &mut (impl AsyncWrite + Unpin), message: &impl Se
     stream.write_all(&line).await
 }
 
-async fn read_message<T: DeserializeOwned>(stream: &mut (impl AsyncRead + Unpin)) -> std::io::Result<T> {
+async fn read_message<T: DeserializeOwned>(stream: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<T> {
     let mut line = zeroize::Zeroizing::new(Vec::new());
-    BufReader::new(stream.take(LARGEST_MESSAGE)).read_until(b'\n', &mut line).await?;
+    stream.take(LARGEST_MESSAGE).read_until(b'\n', &mut line).await?;
     Ok(serde_json::from_slice(&line)?)
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use interprocess::local_socket::ListenerOptions;
 use interprocess::local_socket::tokio::{Listener, Stream, prelude::*};
 use reenact_bundle_format::{Failure, fs};
+use tokio::io::{AsyncReadExt, BufReader};
 use tokio::task::{LocalSet, spawn_local};
 
-use super::{ADDRESS, Address, LOCK, Request, open_lock, platform, read_message, write_message};
+use super::{ADDRESS, Address, Answer, LOCK, Request, open_lock, platform, read_message, write_message};
 use crate::call::Call;
 use crate::session::Session;
 use crate::{Caller, Reply, Result};
@@ -54,13 +55,32 @@ fn listen(folder: &Path) -> io::Result<(Listener, String)> {
     Ok((listener, socket))
 }
 
-async fn answer(mut stream: Stream, session: Arc<Session>) {
-    let Ok(Request { caller, command }) = read_message(&mut stream).await else { return };
-    let call = Call { caller, session };
-    let mut reply = command.in_session(&call).await.unwrap_or_else(Reply::from);
+async fn answer(stream: Stream, session: Arc<Session>) {
+    let (from_caller, mut to_caller) = tokio::io::split(stream);
+    let mut from_caller = BufReader::new(from_caller);
+    let Ok(Request { caller, command }) = read_message(&mut from_caller).await else { return };
+    let _busy = session.hold();
+    let (line, mut notices) = tokio::sync::mpsc::unbounded_channel();
+    let call = Call::over(line, caller, session);
+    let mut work = std::pin::pin!(command.in_session(&call));
+    // Writes may fail unheeded: a caller that has gone wants no answer.
+    let reply = loop {
+        tokio::select! {
+            biased;
+            // A caller sends nothing after its request, so this is the end of the connection.
+            _ = from_caller.read_u8(), if !notices.is_closed() => notices.close(),
+            Some(notice) = notices.recv() => {
+                let mut told = Reply::new(notice);
+                call.session.scrub(&mut told);
+                let _ = write_message(&mut to_caller, &Answer::Notice(told.text)).await;
+            }
+            reply = &mut work => break reply,
+        }
+    };
+    let mut reply = reply.unwrap_or_else(Reply::from);
+    reply.notices.extend(std::iter::from_fn(|| notices.try_recv().ok()));
     call.session.finish_reply(&mut reply);
-    // A caller that has gone wants no answer.
-    let _ = write_message(&mut stream, &reply).await;
+    let _ = write_message(&mut to_caller, &Answer::Reply(reply)).await;
     if call.session.is_closed() {
         call.session.stopped.notify_one();
     }
