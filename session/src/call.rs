@@ -11,6 +11,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use crate::session::Session;
 use crate::{Caller, Reply, Result};
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub caller: Caller,
     pub session: Arc<Session>,
@@ -78,6 +79,7 @@ impl Call {
 
     /// Reads from the current page without acting on it, within the caller's timeout.
     pub async fn look<T>(&self, look: impl AsyncFn(&Page) -> reenact_browser::Result<T>) -> Result<T> {
+        self.session.control.admit_look().await?;
         let context = self.executor().await?.context();
         let looking = async {
             loop {

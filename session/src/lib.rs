@@ -1,8 +1,10 @@
 //! Every command, defined once, and the per-session daemon that owns a browser. This crate wires the others together.
 
+mod annotate;
 mod call;
 mod caller;
 pub mod commands;
+mod control;
 mod daemon;
 mod home;
 mod idle;

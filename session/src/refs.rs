@@ -14,6 +14,8 @@ use crate::Result;
 pub(crate) struct Refs {
     version: u32,
     elements: Vec<(Handle, Arc<AtomicBool>)>,
+    /// Set by a takeover. It is shared with the refs of actions that were held meanwhile.
+    expired: Arc<AtomicBool>,
 }
 
 pub(crate) struct Ref {
@@ -21,6 +23,7 @@ pub(crate) struct Ref {
     handle: Handle,
     /// Whether an earlier command used it.
     used_before: bool,
+    expired: Arc<AtomicBool>,
 }
 
 fn stale(name: &str, why: &str) -> Failure {
@@ -33,6 +36,21 @@ impl Refs {
         self.version += 1;
         self.elements = handles.map(|handle| (handle, Arc::default())).collect();
         (1..=self.elements.len()).map(|number| format!("@v{}:e{number}", self.version)).collect()
+    }
+
+    /// Makes every ref so far stale, even one that a waiting action has already resolved.
+    pub fn expire(&mut self) {
+        std::mem::take(&mut self.expired).store(true, Ordering::Relaxed);
+        self.elements.clear();
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Whether `version` is the latest snapshot, and no command has used a ref of it.
+    pub fn are_unused(&self, version: u32) -> bool {
+        version == self.version && !self.elements.iter().any(|(_, used)| used.load(Ordering::Relaxed))
     }
 
     pub fn resolve(&self, name: &str) -> Result<Ref> {
@@ -53,7 +71,8 @@ impl Refs {
         }
         let found = number.checked_sub(1).and_then(|index| self.elements.get(index));
         let (handle, used) = found.ok_or_else(|| stale(name, "the latest snapshot has no such element"))?;
-        Ok(Ref { name: name.into(), handle: handle.clone(), used_before: used.swap(true, Ordering::Relaxed) })
+        let (used_before, expired) = (used.swap(true, Ordering::Relaxed), self.expired.clone());
+        Ok(Ref { name: name.into(), handle: handle.clone(), used_before, expired })
     }
 }
 
@@ -61,6 +80,7 @@ impl Locate for Ref {
     fn locate<'a>(&'a self, page: &'a Page, _: &'a Gate) -> BoxFuture<'a, reenact_recorder::Result<Search>> {
         Box::pin(async move {
             let why = match self.handle.change_since_snapshot(self.used_before).await {
+                _ if self.expired.load(Ordering::Relaxed) => "a person has had control since its snapshot".into(),
                 Ok(None) if self.handle.page().number() == page.number() => {
                     return Ok(Search::Found(self.handle.clone(), None));
                 }

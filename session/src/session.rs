@@ -10,6 +10,7 @@ use reenact_bundle_format::{Actor, Step};
 use reenact_recorder::{Executor, Recording};
 use tokio::sync::Notify;
 
+use crate::control::Control;
 use crate::idle::{Activity, Hold};
 use crate::refs::Refs;
 use crate::timeline::Timeline;
@@ -19,6 +20,7 @@ pub(crate) struct Session {
     pub folder: PathBuf,
     pub refs: Mutex<Refs>,
     pub timeline: Arc<Timeline>,
+    pub control: Arc<Control>,
     pub recording: tokio::sync::Mutex<Option<Arc<Recording>>>,
     /// Tells the daemon to exit.
     pub stopped: Notify,
@@ -31,10 +33,12 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(folder: PathBuf) -> Self {
+        let timeline = Arc::new(Timeline::open(&folder));
         Self {
             folder,
             refs: Mutex::default(),
-            timeline: Arc::default(),
+            control: Arc::new(Control::new(timeline.clone())),
+            timeline,
             recording: Default::default(),
             stopped: Notify::new(),
             browser: Default::default(),
@@ -57,7 +61,7 @@ impl Session {
         let options = LaunchOptions { profile: Some(self.folder.join("profile")), ..caller.launch_options() };
         let context = browser.insert(Arc::new(Browser::launch(&options).await?)).default_context();
         let executor =
-            self.executor.get_or_init(|| Arc::new(Executor::new(context.clone(), Some(self.timeline.clone()))));
+            self.executor.get_or_init(|| Arc::new(Executor::new(context.clone(), Some(self.control.clone()))));
         executor.replace_context(context);
         if crashed {
             executor.note(Step::gap(Actor::Agent, "the browser crashed", false), Default::default());

@@ -260,6 +260,7 @@ impl Run<'_> {
         };
         let checks = checks.iter().map(expand).collect::<Result<Vec<_>>>()?;
         'trying: loop {
+            self.may_go_on()?;
             let page = self.page.context().current().await?;
             for check in &checks {
                 let held = match page.check(check).await {

@@ -30,7 +30,7 @@ impl Run<'_> {
             self.deadline.excluding(observer.aimed(&preview, self.request.lead_in)).await;
         }
         self.disturbed = false;
-        Ok(())
+        self.may_go_on()
     }
 
     pub async fn capture_after(&mut self) {

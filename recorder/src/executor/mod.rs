@@ -128,7 +128,7 @@ impl Executor {
     /// Does the action and records it, whether or not it works. An `Err` means that it never began.
     pub async fn perform(&self, request: Request<'_>) -> Result<Done, Failure> {
         if let Some(observer) = &self.observer {
-            observer.admit(&request).await?;
+            observer.admit(&request, &self.gate).await?;
         }
         let mut carried = self.turn.lock().await;
         let page = self.context().current().await?;
@@ -150,6 +150,9 @@ impl Executor {
 
     /// The one way into the recordings and to the observer. `done` has passed the gate.
     pub fn commit(&self, mut done: Done, uploads: &[PathBuf]) -> Done {
+        if self.observer.as_ref().is_some_and(|observer| observer.is_private()) {
+            return done;
+        }
         for recording in self.recordings.lock().iter() {
             if let Err(failure) = recording.append(&done, uploads, &self.gate) {
                 done.failure.get_or_insert(failure);

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use reenact_browser::{Download, Frame};
 use reenact_bundle_format::{Action, Actor, Failure, Outline, SecretUse, Step};
 
-use crate::{Locate, Secret};
+use crate::{Gate, Locate, Secret};
 
 pub struct Request<'a> {
     /// Its text is as the caller gave it, secrets included.
@@ -101,8 +101,13 @@ impl From<Step> for Done {
 /// Whoever watches and controls an executor. Time spent here does not count against an action's timeout.
 pub trait Observer: Send + Sync {
     /// Before an action begins. It may wait, or refuse.
-    fn admit<'a>(&'a self, _request: &'a Request<'a>) -> BoxFuture<'a, Result<(), Failure>> {
+    fn admit<'a>(&'a self, _request: &'a Request<'a>, _gate: &'a Gate) -> BoxFuture<'a, Result<(), Failure>> {
         Box::pin(async { Ok(()) })
+    }
+
+    /// Asked again and again while an admitted action has done nothing yet. An error ends it.
+    fn may_go_on(&self, _actor: Actor) -> Result<(), Failure> {
+        Ok(())
     }
 
     /// When the target is known and nothing has been done yet. The step is narrated, and has no secrets.
@@ -112,6 +117,11 @@ pub trait Observer: Send + Sync {
 
     /// Whether frames are wanted even with no recording open.
     fn wants_frames(&self) -> bool {
+        false
+    }
+
+    /// Whether steps are to go unrecorded for now. The observer records the gap itself.
+    fn is_private(&self) -> bool {
         false
     }
 

@@ -167,8 +167,14 @@ impl<'a> Run<'a> {
         let _ = tokio::time::timeout(self.pause, self.page.context().changed()).await;
     }
 
+    /// Lets the observer stop an action that has done nothing yet.
+    pub fn may_go_on(&self) -> Result<()> {
+        Ok(self.executor.observer.as_ref().map_or(Ok(()), |observer| observer.may_go_on(self.step.actor))?)
+    }
+
     /// Looks once for a target and gets it ready. `None` means "not yet", with the reason noted.
     pub async fn try_aim(&mut self, locate: &dyn Locate, needs: Needs) -> Result<Option<Ready>> {
+        self.may_go_on()?;
         let (handle, heal) = match locate.locate(&self.page, &self.executor.gate).await? {
             Search::Found(handle, heal) => (handle, heal),
             Search::Waiting(why) => {

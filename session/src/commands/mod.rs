@@ -1,9 +1,11 @@
 //! What a caller can ask. A command is one struct: its fields are its arguments, its doc comment is its help, and
 //! its [`Run`] is its function. The command line, the MCP tools and the reference all derive from it.
 
+mod annotations;
 mod batch;
 mod checks;
 mod choose;
+mod control;
 mod countersign;
 mod daemon_control;
 mod dialog;
@@ -64,7 +66,7 @@ macro_rules! commands {
         impl Command {
             pub(crate) async fn in_session(self, call: &Call) -> Result<Reply> {
                 match self {
-                    $(Self::$name(command) => Box::pin(command.in_session(call)).await,)*
+                    $(Self::$name(command) => call.attend(Box::pin(command.in_session(call))).await,)*
                 }
             }
 
@@ -112,6 +114,15 @@ commands! {
     Timeline(logs::Timeline),
     Batch(batch::Batch),
     Goal(goal::Goal),
+    Pause(control::Pause),
+    Resume(control::Resume),
+    Step(control::Step),
+    Abort(control::Abort),
+    Takeover(control::Takeover),
+    ReleaseControl(control::ReleaseControl),
+    Annotate(annotations::Annotate),
+    AnnotationRequest(annotations::AnnotationRequest),
+    Annotations(annotations::Annotations),
     RecordStart(record::RecordStart),
     RecordStop(record::RecordStop),
     Recordings(recordings::Recordings),

@@ -12,14 +12,21 @@ pub struct Snapshot {}
 
 impl Run for Snapshot {
     async fn in_session(self, call: &Call) -> Result<Reply> {
-        let executor = call.executor().await?;
-        let look = call.look(async |page| Ok((page.snapshot().await?, page.title().await?, page.url())));
+        call.snapshot().await
+    }
+}
+
+impl Call {
+    /// Makes every earlier ref stale.
+    pub async fn snapshot(&self) -> Result<Reply> {
+        let executor = self.executor().await?;
+        let look = self.look(async |page| Ok((page.snapshot().await?, page.title().await?, page.url())));
         let (reenact_browser::Snapshot { mut structure, handles }, title, url) = look.await?;
         let gate = executor.gate();
         gate.note_hidden_fields(&structure.hidden);
         gate.scrub_outline(&mut structure.outline);
         let (nodes, url) = (&structure.outline.nodes, gate.scrub(&url));
-        let names = call.session.refs.lock().replace(handles.iter().map(|(_, handle)| handle.clone()));
+        let names = self.session.refs.lock().replace(handles.iter().map(|(_, handle)| handle.clone()));
         let mut refs = vec![None; nodes.len()];
         let mut elements = Vec::with_capacity(names.len());
         for ((index, _), name) in handles.iter().zip(&names) {
