@@ -146,10 +146,9 @@ impl Context {
     }
 
     /// Closes a context from [`Browser::new_context`](crate::Browser::new_context), with its tabs.
-    pub async fn close(self) -> Result<()> {
-        let Some(id) = self.protocol_id() else { return Ok(()) };
-        self.shared.root.send(target::DisposeBrowserContextParams::new(id)).await?;
+    pub fn close(self) {
+        let Some(id) = self.protocol_id() else { return };
+        self.shared.root.post(target::DisposeBrowserContextParams::new(id));
         self.shared.model.lock().contexts.remove(&self.id);
-        Ok(())
     }
 }

@@ -10,7 +10,7 @@ mod recording;
 
 pub use error::{Error, Result};
 pub use executor::{Done, Executor, Expect, Observer, Request, Seen, Verdict};
-pub use gate::{Gate, HIDDEN, Secret, origin_of, secret_variable};
+pub use gate::{Gate, HIDDEN, Secret, edit_text, origin_of, secret_variable};
 pub use locate::{Locate, Search};
 pub use narrate::{describe_check, describe_element, narrate};
 pub use recording::{Recording, seal};

@@ -63,7 +63,7 @@ impl Call {
         let id = manifest.id.clone();
         let journal = self.session.folder.join("journals").join(&id);
         let recording = open.insert(Arc::new(Recording::start(&journal, manifest, self.caller.home.key()?)?));
-        executor.attach(recording.clone()).await?;
+        executor.attach(recording.clone(), true).await?;
         Ok(id)
     }
 

@@ -1,4 +1,8 @@
 //! The program as its users meet it: the real binary, a real browser, and pages served on loopback.
 
+mod cases;
 mod driving;
+mod recording;
+mod replay;
 mod support;
+mod waiting;

@@ -152,6 +152,11 @@ impl Default for Shard {
 }
 
 impl Shard {
+    /// Whether the item at `position` of a list that every machine has is this one's.
+    pub fn takes(self, position: usize) -> bool {
+        position % self.count as usize + 1 == self.index as usize
+    }
+
     pub(super) fn owns(self, key: &str) -> bool {
         draw(&format!("shard {key}")) % u64::from(self.count) + 1 == u64::from(self.index)
     }

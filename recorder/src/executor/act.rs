@@ -236,8 +236,13 @@ impl Run<'_> {
         let Some(focused) = self.page.focused().await? else { return Ok(()) };
         let Ok(ready) = focused.prepare(UNSEEN).await? else { return Ok(()) };
         self.take_aim(&ready);
-        if edits {
-            self.key_into(&ready);
+        match self.request.action {
+            // Which character it was must not be told, and a page that takes a secret does not care.
+            Action::KeyUp { .. } if edits && ready.secret.is_some() => {
+                self.step.action = Action::Note { text: "Released a key in a secret field".into() };
+            }
+            Action::Press { .. } | Action::KeyDown { .. } if edits => self.key_into(&ready),
+            _ => {}
         }
         if !matches!(self.typed, Typed::Secret { .. }) && ready.target.rect.width * ready.target.rect.height == 0.0 {
             // No replay could find it by sight.

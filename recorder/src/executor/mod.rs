@@ -77,15 +77,15 @@ impl Executor {
         *self.goal.lock() = goal;
     }
 
-    /// Sends every later step to `recording`. On a page that is already open, its first step says where it began,
-    /// so that a replay starts there.
-    pub async fn attach(&self, recording: Arc<Recording>) -> Result<(), Failure> {
+    /// Sends every later step to `recording`. If it is to begin `from_here` and a page is open, its first step says
+    /// which, so that a replay starts there.
+    pub async fn attach(&self, recording: Arc<Recording>, from_here: bool) -> Result<(), Failure> {
         let mut carried = self.turn.lock().await;
         carried.secret_field = None;
         let context = self.context();
         self.gate.note_credentials(&context.take_observed().credentials);
         let mut written = Ok(());
-        if let Some(page) = context.current_if_any().filter(|page| page.url() != "about:blank") {
+        if let Some(page) = context.current_if_any().filter(|page| from_here && page.url() != "about:blank") {
             let request = Request::new(Action::Navigate { url: page.url() }, capture::PATIENCE);
             let mut done = Run::new(self, &mut carried, request, page, true).as_it_stands().await;
             done.step.narration = done.step.narration.replacen("Opened", "Began on", 1);
@@ -120,9 +120,13 @@ impl Executor {
         self.recordings.lock().retain(|other| !Arc::ptr_eq(other, recording));
     }
 
+    pub fn has_recording(&self) -> bool {
+        !self.recordings.lock().is_empty()
+    }
+
     /// Whether steps are being kept with their frames.
     pub fn is_capturing(&self) -> bool {
-        !self.recordings.lock().is_empty() || self.observer.as_ref().is_some_and(|observer| observer.wants_frames())
+        self.has_recording() || self.observer.as_ref().is_some_and(|observer| observer.wants_frames())
     }
 
     /// Does the action and records it, whether or not it works. An `Err` means that it never began.

@@ -221,10 +221,8 @@ impl Gate {
 
     /// Removes secrets and tokens from every string in a value.
     pub fn scrub_all<T: Serialize + DeserializeOwned>(&self, value: &T) -> T {
-        let mut json = serde_json::to_value(value).expect("stored types are plain data");
         let mut state = self.0.lock();
-        each_string(&mut json, OUR_FIELDS, &mut |text| state.scrub(text));
-        serde_json::from_value(json).expect("only free text was changed")
+        edit_text(value, |text| state.scrub(text))
     }
 
     /// Removes secrets, but not tokens, from an answer to the caller, who may be asking for a cookie.
@@ -259,6 +257,13 @@ impl Gate {
             .map(|form| form.to_lowercase())
             .collect()
     }
+}
+
+/// A copy of a stored value with each piece of its free text changed.
+pub fn edit_text<T: Serialize + DeserializeOwned>(value: &T, mut change: impl FnMut(&mut String)) -> T {
+    let mut json = serde_json::to_value(value).expect("stored types are plain data");
+    each_string(&mut json, OUR_FIELDS, &mut change);
+    serde_json::from_value(json).expect("only free text was changed")
 }
 
 fn each_string(json: &mut Value, except: &[&str], change: &mut impl FnMut(&mut String)) {

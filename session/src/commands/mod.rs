@@ -21,6 +21,7 @@ mod pointer;
 mod record;
 mod recordings;
 mod redact;
+mod replay;
 mod screenshot;
 mod sessions;
 mod show;
@@ -126,6 +127,7 @@ commands! {
     RecordStart(record::RecordStart),
     RecordStop(record::RecordStop),
     Recordings(recordings::Recordings),
+    Replay(replay::Replay),
     Daemon(daemon_control::Daemon),
     #[command(subcommand)]
     Session(sessions::Sessions),
