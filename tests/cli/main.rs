@@ -2,6 +2,7 @@
 
 mod cases;
 mod driving;
+mod evidence;
 mod recording;
 mod replay;
 mod support;

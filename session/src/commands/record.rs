@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::call::Call;
-use crate::{Reply, Result};
+use crate::{Caller, Reply, Result, daemon, tsa};
 
 /// Start recording what is done in this session
 #[derive(Clone, clap::Args, Serialize, Deserialize, JsonSchema)]
@@ -33,9 +33,23 @@ pub struct RecordStop {
     /// Where to put it [default: in the session's folder]
     #[arg(long, short, value_name = "FILE.zip")]
     pub output: Option<PathBuf>,
+    /// Add an RFC 3161 timestamp from this authority
+    #[arg(long, env = "REENACT_TSA", hide_env_values = true, value_name = "URL", value_parser = tsa::parse_url)]
+    pub tsa: Option<String>,
 }
 
 impl Run for RecordStop {
+    async fn run(mut self, caller: &Caller) -> Result<Reply> {
+        let authority = self.tsa.take();
+        let reply = daemon::send(caller, self.into()).await?;
+        let sealed = reply.fields.get("path").and_then(|path| path.as_str()).map(PathBuf::from);
+        let Some((url, path)) = authority.zip(sealed) else { return Ok(reply) };
+        Ok(match tsa::timestamp(caller, &path, &url).await {
+            Ok(at) => Reply { text: format!("{}, timestamped {at:.0}", reply.text), ..reply }.with("timestamp", at),
+            Err(failure) => reply.failed(failure),
+        })
+    }
+
     async fn in_session(self, call: &Call) -> Result<Reply> {
         let idle = || {
             Failure::new(
