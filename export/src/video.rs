@@ -151,7 +151,7 @@ impl Stage {
                 let half = |side: f64| [at(x + 12.0 * side, y - 9.0 * side), at(x + 12.0 * side, y + 9.0 * side)];
                 let (top, bottom) = (at(x, y - 9.0), at(x, y + 9.0));
                 let circle = format!("m {top} b {} {bottom} b {} {top}", half(1.0).join(" "), half(-1.0).join(" "));
-                marks.push(format!(r"{{\pos(0,0)\1a&H60&\3c&HFFFFFF&\bord2\p1}}{circle}"));
+                marks.push(format!(r"{{\pos(0,0)\1a&HC0&\bord2\p1}}{circle}"));
             }
         }
         marks

@@ -2,11 +2,15 @@
 
 use askama::Template;
 use reenact_bundle_format::{
-    Action, Actor, Annotation, Attachment, ConsoleLine, Entry, Mark, Outcome, Point, Record, Request, Step, Value,
+    Action, Actor, Annotation, Attachment, ConsoleLine, Entry, Mark, Outcome, Point, Record, Request, Step, Target, Value,
     Viewport,
 };
 
 use crate::{Options, Redaction, words};
+
+/// The frames of this many steps load with the page. The rest load as they come into view, which keeps a long report
+/// quick, but which not every way of printing waits for.
+const EAGER_STEPS: u32 = 150;
 
 /// What a reader must not miss about a step, gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +96,7 @@ impl<'a> Card<'a> {
             source: (!self.options.withheld.contains(file)).then(|| self.options.href(file)),
             viewport: step.viewport,
             marked,
-            lazy: self.options.custody.is_none(),
+            lazy: self.options.custody.is_none() && self.entry.number > EAGER_STEPS,
         };
         let files = &self.entry.files;
         let after = if files.before == files.after { "After (no visible change)" } else { "After" };
@@ -123,6 +127,11 @@ fn typed(step: &Step) -> Option<&Value> {
 
 fn annotation(step: &Step) -> Option<&Annotation> {
     if let Action::Annotation { annotation } = &step.action { Some(annotation) } else { None }
+}
+
+/// Where the pointer went, unless the target is so small that its box says as much, and a dot would hide its text.
+fn telling_point(target: &Target) -> Option<Point> {
+    target.point.filter(|_| target.rect.height > 60.0)
 }
 
 fn polyline(points: &[Point]) -> String {

@@ -75,14 +75,16 @@ impl Summary {
         self.more_sites |= !remember(&mut self.sites, &site);
     }
 
-    /// `12 steps: 9 by the agent, 3 by a human`
     pub fn steps(&self) -> String {
-        let total = words::count(self.by_agent + self.by_human, "step");
+        words::count(self.by_agent + self.by_human, "step")
+    }
+
+    pub fn actors(&self) -> String {
         match (self.by_agent, self.by_human) {
-            (0, 0) => total,
-            (_, 0) => format!("{total} by the agent"),
-            (0, _) => format!("{total} by a human"),
-            (agent, human) => format!("{total}: {agent} by the agent, {human} by a human"),
+            (0, 0) => String::new(),
+            (_, 0) => "by the agent".into(),
+            (0, _) => "by a human".into(),
+            (agent, human) => format!("{agent} by the agent, {human} by a human"),
         }
     }
 

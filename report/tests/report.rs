@@ -71,7 +71,7 @@ fn it_opens_with_what_who_where_when_and_all_that_went_wrong() {
     let html = report(&manifest, records(steps), &Options::default());
     let opening = html.split("<main>").next().unwrap();
     assert_holds(opening, &["Access review", "Remove bob", "CC6.2", "ada@example", "https://shop.example"]);
-    assert_holds(opening, &["2026-03-01 08:30:00 UTC", "5 steps: 4 by the agent, 1 by a human", "is incomplete"]);
+    assert_holds(opening, &["2026-03-01 08:30:00 UTC", "4 by the agent, 1 by a human", "is incomplete"]);
     assert_holds(
         opening,
         &["Secret hidden", "Clicked Save", "Clicked Delete", "the browser crashed", "Noted the total"],

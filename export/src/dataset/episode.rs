@@ -22,9 +22,15 @@ pub(super) struct Episode<'a> {
     /// Files that another copy of the same bundle withholds.
     withheld_elsewhere: HashSet<String>,
     masker: Option<&'a Masker>,
-    /// The last frame read, and what was painted over in it. One step's frame from after is mostly the next one's
-    /// from before.
-    last: RefCell<Option<(Rc<Image>, Vec<Rect>)>>,
+    /// One step's frame from after is mostly the next one's from before.
+    last: RefCell<Option<Shown>>,
+}
+
+/// A frame, and what was painted over in it.
+struct Shown {
+    file: String,
+    cover: Vec<Rect>,
+    image: Rc<Image>,
 }
 
 /// The page before a step.
@@ -91,27 +97,24 @@ impl<'a> Episode<'a> {
     }
 
     fn frame(&self, file: &str, cover: Vec<Rect>, step: &Step) -> Result<Option<Rc<Image>>> {
-        let (folder, stem) = (&self.bundle.digest()[..16], file.rsplit('/').next().unwrap_or(file));
-        let name = format!("{IMAGES}/{folder}/{stem}");
-        if let Some((image, covered)) = &*self.last.borrow()
-            && image.name.starts_with(name.trim_end_matches(".jpg"))
-            && *covered == cover
-        {
-            return Ok(Some(image.clone()));
+        if let Some(last) = self.last.borrow().as_ref().filter(|last| last.file == file && last.cover == cover) {
+            return Ok(Some(last.image.clone()));
         }
         let Some(bytes) = self.bundle.read(file)?.filter(|_| !self.withheld_elsewhere.contains(file)) else {
             return Ok(None);
         };
         let bad = |source| ExportError::Frame { path: self.bundle.path().into(), name: file.into(), source };
         let (width, _) = JpegDecoder::new(Cursor::new(&bytes)).map_err(bad)?.dimensions();
+        let stem = file.trim_start_matches("frames/").trim_end_matches(".jpg");
+        let stem = format!("{IMAGES}/{}/{stem}", &self.bundle.digest()[..16]);
         let image = Rc::new(if cover.is_empty() {
-            Image { name, bytes, width }
+            Image { name: format!("{stem}.jpg"), bytes, width }
         } else {
             // Another step may paint the same frame elsewhere, so this copy has a name of its own.
-            let name = format!("{}-{}.jpg", name.trim_end_matches(".jpg"), step.number);
+            let name = format!("{stem}-{}.jpg", step.number);
             Image { name, bytes: mask::paint(&bytes, &cover, scale(width, step)).map_err(bad)?, width }
         });
-        self.last.replace(Some((image.clone(), cover)));
+        self.last.replace(Some(Shown { file: file.into(), cover, image: image.clone() }));
         Ok(Some(image))
     }
 
