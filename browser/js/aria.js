@@ -181,3 +181,9 @@ function generated(element, pseudo) {
   const quoted = /"((?:[^"\\]|\\.)*)"$/.exec(getComputedStyle(element, pseudo).content);
   return quoted ? quoted[1].replace(/\\[0-9a-f]+ ?|\p{Co}/gu, '') : '';
 }
+
+/** Whether such a character is drawn in an element or its labels, and not hidden from screen readers. @param {Element} element */
+export function hasIcon(element) {
+  const parts = [element, ...labelsOf(element)].flatMap((part) => [part, ...part.querySelectorAll(':not([aria-hidden=true])')]);
+  return parts.slice(0, 12).some((part) => ['::before', '::after'].some((pseudo) => /\p{Co}/u.test(getComputedStyle(part, pseudo).content)));
+}

@@ -1,6 +1,6 @@
 // Describes elements as a person would, for fingerprints and for a replay's candidates.
 
-import { isControl, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
+import { hasIcon, isControl, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
 import { childrenOf, faceOf, handleOf, nearest, parentOf, queryAll, rectOf, tidy } from './tree.js';
 
 const ATTRIBUTES = [
@@ -152,7 +152,7 @@ export function fingerprint(element) {
     .filter(({ other }) => other !== element && roleOf(other) === role && faceOf(other))
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MAX_LOOK_ALIKES);
-  return { element: pass.describe(element), look_alikes: lookAlikes.map(({ other }) => pass.describe(other)) };
+  return { element: pass.describe(element), look_alikes: lookAlikes.map(({ other }) => pass.describe(other)), icon: hasIcon(element) };
 }
 
 /**

@@ -157,6 +157,14 @@ pub enum Value {
     Secret { secret: String, origin: String },
 }
 
+/// What stands in a text where a token was removed.
+pub const HIDDEN: &str = "[hidden]";
+
+/// The environment variable from which a replay, or an exported test, takes a secret.
+pub fn secret_variable(name: &str) -> String {
+    format!("REENACT_SECRET_{}", name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
 /// An uploaded or downloaded file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attachment {

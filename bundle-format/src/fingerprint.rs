@@ -100,6 +100,9 @@ pub struct Fingerprint {
     /// Elements that resembled the target when it was recorded, and so are known not to be it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub look_alikes: Vec<Element>,
+    /// Whether an icon font draws a character in it. Its `name` leaves that out, and other tools' names do not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub icon: bool,
 }
 
 impl Fingerprint {

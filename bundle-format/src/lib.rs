@@ -19,7 +19,10 @@ mod step;
 mod text;
 mod timeline;
 
-pub use action::{Action, Attachment, Button, Check, Comparison, ElementQuery, Mark, NetworkConditions, Value};
+pub use action::{
+    Action, Attachment, Button, Check, Comparison, ElementQuery, HIDDEN, Mark, NetworkConditions, Value,
+    secret_variable,
+};
 pub use effects::{ConsoleLine, Dialog, Effects, Navigation, Request};
 pub use failure::{Diagnostic, Exit, Failure};
 pub use fingerprint::{Context, Element, Fingerprint, FrameId, Heal};

@@ -75,5 +75,5 @@ pub fn page(elements: impl IntoIterator<Item = Element>) -> Vec<Element> {
 pub fn record(page: &[Element], index: usize) -> Fingerprint {
     let others = page.iter().enumerate().filter(|(at, other)| *at != index && other.role == page[index].role);
     let look_alikes = others.map(|(_, other)| other.clone()).collect();
-    Fingerprint { element: page[index].clone(), look_alikes }
+    Fingerprint { element: page[index].clone(), look_alikes, icon: false }
 }

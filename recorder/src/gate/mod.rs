@@ -21,9 +21,9 @@ use serde_json::Value;
 use zeroize::Zeroizing;
 
 pub(crate) use self::forms::card_digits;
-pub use self::secret::{Secret, origin_of, secret_variable};
+pub use self::secret::{Secret, origin_of};
+pub use reenact_bundle_format::{HIDDEN, secret_variable};
 
-pub const HIDDEN: &str = "[hidden]";
 /// Older tokens have expired by the time that this many newer ones have gone by.
 const TOKENS_KEPT: usize = 300;
 /// Fields whose values are our own words, which a secret may happen to equal.

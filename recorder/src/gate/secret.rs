@@ -13,11 +13,6 @@ pub struct Secret {
     pub origins: Vec<String>,
 }
 
-/// The environment variable from which a replay takes a secret.
-pub fn secret_variable(name: &str) -> String {
-    format!("REENACT_SECRET_{}", name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
-}
-
 /// As a page's `origin` gives it.
 pub fn origin_of(url: &str) -> String {
     url::Url::parse(url).map_or_else(|_| "null".into(), |url| url.origin().ascii_serialization())
