@@ -4,12 +4,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use reenact_bundle_format::{Diagnostic, Exit, Failure, Step, shorten};
-use reenact_verifier::VerifyError;
+use reenact_verifier::{AmendError, VerifyError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
     #[error(transparent)]
     Bundle(#[from] VerifyError),
+    #[error(transparent)]
+    Browser(#[from] reenact_browser::Error),
+    #[error(transparent)]
+    Unpack(#[from] AmendError),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("{} is the bundle, or is inside it", .0.display())]
@@ -45,6 +49,8 @@ impl Diagnostic for ExportError {
     fn code(&self) -> &'static str {
         match self {
             Self::Bundle(error) => error.code(),
+            Self::Unpack(error) => error.code(),
+            Self::Browser(error) => error.code(),
             Self::Write { .. } => "unwritable",
             Self::WouldAlterBundle(_) | Self::Occupied { .. } => "output_in_use",
             Self::Step { .. } => "inexpressible_step",
@@ -59,6 +65,8 @@ impl Diagnostic for ExportError {
     fn hint(&self) -> String {
         match self {
             Self::Bundle(error) => error.hint(),
+            Self::Unpack(error) => error.hint(),
+            Self::Browser(error) => error.hint(),
             Self::Write { path, source } => Failure::writing(path, source).hint,
             Self::WouldAlterBundle(_) => "Give --output another path.".into(),
             Self::Occupied { .. } => "Give --output a new or empty folder.".into(),
@@ -74,6 +82,8 @@ impl Diagnostic for ExportError {
     fn exit(&self) -> Exit {
         match self {
             Self::Bundle(error) => error.exit(),
+            Self::Unpack(error) => error.exit(),
+            Self::Browser(error) => error.exit(),
             Self::WouldAlterBundle(_) | Self::Occupied { .. } | Self::Setting { .. } | Self::NoFfmpeg(_) => Exit::Usage,
             _ => Exit::Failed,
         }

@@ -6,11 +6,13 @@ mod error;
 mod har;
 mod outline;
 mod output;
+mod pdf;
 mod script;
 mod video;
 
 pub use error::ExportError;
 pub use har::har;
+pub use pdf::pdf;
 pub use script::{Secrets, playwright, recorder};
 pub use video::video;
 

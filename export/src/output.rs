@@ -5,7 +5,7 @@ use std::path::Path;
 
 use reenact_bundle_format::fs;
 use reenact_verifier::Bundle;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::{ExportError, Result};
 
@@ -34,4 +34,10 @@ impl<'a> Output<'a> {
         let persist = || -> io::Result<_> { Ok(self.file.into_inner()?.persist(self.path)?) };
         persist().map(drop).map_err(ExportError::writing(self.path))
     }
+}
+
+/// A folder for work in progress. It holds pages' content, so it is closed to other users.
+pub(crate) fn scratch() -> Result<TempDir> {
+    let parent = std::env::temp_dir();
+    fs::private_temporary_dir(&parent).map_err(ExportError::writing(&parent))
 }

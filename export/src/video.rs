@@ -12,7 +12,7 @@ use reenact_bundle_format::{Entry, Outcome, Point, Rect, Step, printable, shorte
 use reenact_report::words;
 use reenact_verifier::Bundle;
 
-use crate::output::Output;
+use crate::output::{Output, scratch};
 use crate::{ExportError, Notices, Result};
 
 /// The height of the band for captions under the page.
@@ -26,7 +26,7 @@ pub fn video(bundle: &Bundle, path: &Path) -> Result<Notices> {
     if bundle.entries().is_empty() {
         return Err(ExportError::Empty("the bundle has no steps"));
     }
-    let work = tempfile::tempdir().map_err(ExportError::writing(&std::env::temp_dir()))?;
+    let work = scratch()?;
     let failed = ExportError::writing(work.path());
     let stage = Stage::for_bundle(bundle)?;
     std::fs::write(work.path().join("captions.ass"), stage.captions(bundle)?).map_err(&failed)?;

@@ -2,8 +2,8 @@
 
 use askama::Template;
 use reenact_bundle_format::{
-    Action, Actor, Annotation, Attachment, ConsoleLine, Entry, Mark, Outcome, Point, Record, Request, Step, Target, Value,
-    Viewport,
+    Action, Actor, Annotation, Attachment, ConsoleLine, Entry, Mark, Outcome, Point, Record, Request, Step, Target,
+    Value, Viewport,
 };
 
 use crate::{Options, Redaction, words};

@@ -5,5 +5,7 @@ mod driving;
 mod evidence;
 mod recording;
 mod replay;
+mod export;
+mod report;
 mod support;
 mod waiting;

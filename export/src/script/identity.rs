@@ -1,8 +1,8 @@
 //! Chooses what tells a recorded element from every other on its page.
 
-use reenact_bundle_format::{Element, Node, Target};
+use reenact_bundle_format::{Element, HIDDEN, Node, Target};
 
-use super::{HIDDEN, css_string};
+use super::css_string;
 use crate::outline::{ancestors, descendants, find_target};
 
 const ROWS: [&str; 4] = ["row", "listitem", "article", "treeitem"];
@@ -48,8 +48,11 @@ const ROLES: [&str; 22] = [
 const ATTRIBUTES: [&str; 9] =
     ["data-testid", "data-test", "data-test-id", "data-cy", "data-qa", "id", "name", "aria-label", "placeholder"];
 
+#[derive(Clone)]
 pub(super) struct Identity {
     pub element: Element,
+    /// See [`Fingerprint::icon`](reenact_bundle_format::Fingerprint::icon).
+    pub icon: bool,
     pub scope: Scope,
     pub mark: Mark,
 }
@@ -89,7 +92,7 @@ impl Identity {
             let row = scopes.iter().find(|scope| matches!(scope, Scope::Row { .. }) && page.rows(scope) == 1);
             (row.cloned().unwrap_or(Scope::Page), Mark::Position)
         });
-        Self { element: page.element.clone(), scope, mark }
+        Self { element: page.element.clone(), icon: target.fingerprint.icon, scope, mark }
     }
 
     pub fn is_by_position_alone(&self) -> bool {

@@ -5,7 +5,7 @@ mod identity;
 mod playwright;
 mod recorder;
 
-use reenact_bundle_format::{Action, Outcome, Step, Target};
+use reenact_bundle_format::{Action, HIDDEN, Outcome, Step, Target};
 use reenact_verifier::Bundle;
 
 use self::identity::Identity;
@@ -14,8 +14,7 @@ pub use self::recorder::{Secrets, recorder};
 use crate::outline::find_target;
 use crate::{ExportError, Notices, Result};
 
-/// What the recorder writes where it removed a token.
-const HIDDEN: &str = "[hidden]";
+/// How a secret's placeholder begins.
 const SECRET: &str = "[secret:";
 
 /// A step, with what its page's outline says about it.

@@ -31,6 +31,8 @@ pub enum Export {
     },
     /// Write the requests as a HAR file
     Har(One),
+    /// Write the report as a PDF, with the digest, the signer and a declaration to sign
+    Pdf(One),
     /// Write a video with captions and click marks: MP4, or by its extension WebM, GIF, MOV or MKV. Needs ffmpeg
     Video(One),
 }
@@ -86,6 +88,10 @@ impl Run for Export {
                 one.export(caller, |bundle, path| reenact_export::recorder(bundle, path, secrets))
             }
             Self::Har(one) => one.export(caller, reenact_export::har),
+            Self::Pdf(one) => {
+                let (bundle, path) = one.open(caller)?;
+                Ok(written(&bundle, &path, reenact_export::pdf(&bundle, &path, &caller.launch_options()).await?))
+            }
             Self::Video(one) => one.export(caller, reenact_export::video),
         }
     }
@@ -97,12 +103,18 @@ impl One {
         caller: &Caller,
         write: impl FnOnce(&Bundle, &Path) -> Result<Notices, ExportError>,
     ) -> Result<Reply> {
-        let bundle = Bundle::open(&caller.path(&self.bundle), &caller.trust()?)?;
-        let path = caller.path(&self.output);
-        let notices = write(&bundle, &path)?;
-        let reply = Reply::new(format!("Wrote {}", path.display())).with("path", path).with("digest", bundle.digest());
-        Ok(Reply { notices, ..reply })
+        let (bundle, path) = self.open(caller)?;
+        Ok(written(&bundle, &path, write(&bundle, &path)?))
     }
+
+    fn open(&self, caller: &Caller) -> Result<(Bundle, PathBuf)> {
+        Ok((Bundle::open(&caller.path(&self.bundle), &caller.trust()?)?, caller.path(&self.output)))
+    }
+}
+
+fn written(bundle: &Bundle, path: &Path, notices: Notices) -> Reply {
+    let reply = Reply::new(format!("Wrote {}", path.display())).with("path", path).with("digest", bundle.digest());
+    Reply { notices, ..reply }
 }
 
 fn parsed<T: std::str::FromStr<Err = ExportError>>(given: Option<&String>, default: T) -> Result<T> {

@@ -10,8 +10,7 @@ use crate::dataset::Masks;
 pub(super) type Found = (Range<usize>, &'static str);
 
 /// A narration may cut an address short.
-const EMAIL: &str =
-    r"[\p{L}\p{N}_][\p{L}\p{N}._%+'-]*(?:@|%40)(?:(?:[\p{L}\p{N}-]+\.)+\p{L}{2,}|[\p{L}\p{N}.-]*…)";
+const EMAIL: &str = r"[\p{L}\p{N}_][\p{L}\p{N}._%+'-]*(?:@|%40)(?:(?:[\p{L}\p{N}-]+\.)+\p{L}{2,}|[\p{L}\p{N}.-]*…)";
 
 /// `~` is what may stand between groups of digits, also in an address, and `<` and `>` are the edges of a word.
 const PHONE: &str = r"(?x)
@@ -98,7 +97,8 @@ mod tests {
     #[test]
     fn each_kind_is_masked_as_people_write_it() {
         let masker = Masker::new("all".parse().unwrap());
-        let emails = ["ann@example.com", "o'neil+x@mail.example.co.uk", "zoë@bücher.example", "ann%40example.com", "ann@exam…"];
+        let emails =
+            ["ann@example.com", "o'neil+x@mail.example.co.uk", "zoë@bücher.example", "ann%40example.com", "ann@exam…"];
         let phones = [
             "+1 415 555 0132",
             "+14155550132",

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use reenact_bundle_format::{Check, ElementQuery, FrameId, Point, Value, printable};
+use reenact_bundle_format::{Check, ElementQuery, FrameId, HIDDEN, Point, Value, printable, secret_variable};
 use url::Url;
 
 use crate::script::identity::{Identity, Mark, Scope, css_attribute, is_stable};
-use crate::script::{HIDDEN, SECRET, quoted};
+use crate::script::{SECRET, quoted};
 
 /// A function that the test file declares, if it calls it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Helper {
     Env,
+    Icon,
     Path,
     Response,
     Dialogs,
@@ -23,6 +24,7 @@ impl Helper {
     pub fn source(self) -> &'static str {
         match self {
             Self::Env => include_str!("../../../templates/playwright/env.js.txt"),
+            Self::Icon => include_str!("../../../templates/playwright/icon.js.txt"),
             Self::Path => include_str!("../../../templates/playwright/path.js.txt"),
             Self::Response => include_str!("../../../templates/playwright/response.js.txt"),
             Self::Dialogs => include_str!("../../../templates/playwright/dialogs.js.txt"),
@@ -60,9 +62,7 @@ impl Code {
         expression
     }
 
-    pub fn variable(&mut self, prefix: &str, name: &str) -> String {
-        let suffix = name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
-        let variable: String = prefix.chars().chain(suffix).collect();
+    pub fn variable(&mut self, variable: String) -> String {
         self.variables.insert(variable.clone());
         self.call(Helper::Env, format!("env('{variable}')"))
     }
@@ -70,7 +70,7 @@ impl Code {
     pub fn value(&mut self, value: &Value) -> String {
         match value {
             Value::Text(text) => self.text(text),
-            Value::Secret { secret, .. } => self.variable("REENACT_SECRET_", secret),
+            Value::Secret { secret, .. } => self.variable(secret_variable(secret)),
         }
     }
 
@@ -89,7 +89,7 @@ impl Code {
             text.split_once(SECRET).and_then(|(it, rest)| Some((it, rest.split_once(']')?)))
         {
             parts.extend((!before.is_empty()).then(|| literal(before)));
-            parts.push(wrap(self.variable("REENACT_SECRET_", name)));
+            parts.push(wrap(self.variable(secret_variable(name))));
             text = after;
         }
         parts.extend((!text.is_empty() || parts.is_empty()).then(|| literal(text)));
@@ -123,6 +123,13 @@ impl Code {
             }
         };
         let own = match identity.mark {
+            Mark::RoleAndName if identity.icon => {
+                let name = self.text(&element.name);
+                self.call(
+                    Helper::Icon,
+                    format!("getByRole({}, {{ name: besideIcon({name}) }})", literal(&element.role)),
+                )
+            }
             Mark::RoleAndName | Mark::Role => self.by_role(&element.role, &element.name),
             Mark::Text => {
                 format!("getByText({}, {{ exact: true }}).filter({{ visible: true }})", self.text(&element.text))

@@ -8,7 +8,7 @@ use std::path::Path;
 use askama::Template;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use reenact_bundle_format::{Action, Attachment, Button, Outcome, Step, printable, salt, shorten};
+use reenact_bundle_format::{Action, Attachment, Button, Outcome, Step, printable, salt, secret_variable, shorten};
 use reenact_verifier::Bundle;
 use url::Url;
 
@@ -222,7 +222,10 @@ impl<'a> Test<'a> {
             Action::ClosePage { page } => format!("{}.close()", self.tab(*page, step)),
             Action::Eval { code } => format!("{page}.evaluate({})", self.code.text(&awaitable(code))),
             Action::RestoreState { name } => {
-                format!("page.context().setStorageState({})", self.code.variable("REENACT_STATE_", name))
+                format!(
+                    "page.context().setStorageState({})",
+                    self.code.variable(secret_variable(name).replacen("SECRET", "STATE", 1))
+                )
             }
             Action::NewPage | Action::WaitFor { .. } | Action::Assert { .. } | Action::Dialog { .. } => {
                 self.statements(page, planned);

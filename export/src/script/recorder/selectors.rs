@@ -21,7 +21,7 @@ pub(super) fn selectors(identity: &Identity) -> Vec<Vec<String>> {
     let mut chains: Vec<_> =
         selectors.into_iter().chain(xpath.map(|it| format!("xpath/{it}"))).map(|it| vec![it]).collect();
     if chains.is_empty() {
-        chains.push(Identity { element: element.clone(), scope: Scope::Page, mark: Mark::Position }.css_path());
+        chains.push(Identity { scope: Scope::Page, ..identity.clone() }.css_path());
     }
     chains
 }
