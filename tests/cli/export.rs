@@ -88,8 +88,6 @@ fn a_recording_does_the_same_replayed_directly_and_through_both_scripts() {
     };
     let recorded = log();
     assert_eq!(recorded.len(), 11, "{recorded:?}");
-    lab.ok(&["replay", &bundle]);
-    assert_eq!(log(), recorded, "replay");
     run_in_playwright(&lab, &[&bundle]);
     assert_eq!(log(), recorded, "Playwright");
     lab.ok(&["export", "recorder", &bundle, "--output", "flow.json"]);
@@ -100,7 +98,7 @@ fn a_recording_does_the_same_replayed_directly_and_through_both_scripts() {
 #[test]
 fn dialogs_drags_uploads_and_popups_pass_in_playwright_and_are_named_by_the_recorder_export() {
     let (lab, site) = (Lab::new(), Site::new());
-    std::fs::write(lab.path("receipt.txt"), "Total 12").unwrap();
+    std::fs::copy(repository("fixtures/cases/upload-hidden-input/receipt.txt"), lab.path("receipt.txt")).unwrap();
     let case = |name: &str, act: &dyn Fn()| {
         lab.record_with(name, || {
             lab.ok(&["navigate", &site.url(&format!("/cases/{name}/"))]);

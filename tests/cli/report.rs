@@ -19,7 +19,7 @@ fn record(lab: &Lab) -> String {
 }
 
 /// Unzips a bundle, changes it with a script, and gives the numbers of the checks in its `VERIFY.txt` that fail.
-fn failing_checks(lab: &Lab, bundle: &str, change: &str) -> Vec<char> {
+fn failing_checks(lab: &Lab, bundle: &str, change: &str) -> String {
     assert!(shell(lab, "", &format!("rm -rf copy && unzip -q {bundle} -d copy")));
     let instructions = std::fs::read_to_string(lab.path("copy/VERIFY.txt")).unwrap();
     assert!(shell(lab, "copy", change), "{change}");
@@ -31,7 +31,7 @@ fn failing_checks(lab: &Lab, bundle: &str, change: &str) -> Vec<char> {
         }
     }
     failing.dedup();
-    failing
+    failing.into_iter().collect()
 }
 
 #[test]
@@ -51,11 +51,11 @@ fn the_stock_commands_pass_an_intact_bundle_and_catch_each_alteration() {
         ("ln -s report.html link", "3"),
     ];
     for (change, expected) in cases {
-        assert_eq!(String::from_iter(failing_checks(&lab, "audit.zip", change)), expected, "{change}");
+        assert_eq!(failing_checks(&lab, "audit.zip", change), expected, "{change}");
     }
 
     lab.ok(&["countersign", "audit.zip", "--note", "Reviewed"]);
-    assert_eq!(failing_checks(&lab, "audit.zip", "true"), []);
+    assert_eq!(failing_checks(&lab, "audit.zip", "true"), "");
     lab.ok(&["redact", "audit.zip", "--step", "3", "--reason", "Private", "--output", "less.zip"]);
     // Check 5 takes the place of check 2.
     let cases = [
@@ -68,7 +68,7 @@ fn the_stock_commands_pass_an_intact_bundle_and_catch_each_alteration() {
         (&sign("reenact-attestation", "attestations/002/SHA256SUMS"), "24"),
     ];
     for (change, expected) in cases {
-        assert_eq!(String::from_iter(failing_checks(&lab, "less.zip", change)), expected, "{change}");
+        assert_eq!(failing_checks(&lab, "less.zip", change), expected, "{change}");
     }
 }
 

@@ -174,7 +174,7 @@ impl<'a> Test<'a> {
             if !step.effects.downloads.is_empty() {
                 waits.insert(format!("{page}.waitForEvent('download')"));
             }
-            for request in step.effects.requests.iter().filter(|request| !request.background) {
+            for request in step.effects.requests.iter().filter(|it| !it.background && same_site(&it.url, &step.url)) {
                 let changes = matches!(request.method.as_str(), "POST" | "PUT" | "PATCH" | "DELETE");
                 if let Some(status) = request.status.filter(|_| changes && request.resource != "ping")
                     && let Some(path) = self.code.path(&request.url)
@@ -319,6 +319,12 @@ impl<'a> Test<'a> {
         ));
         Ok(variable)
     }
+}
+
+/// Near enough to leave out a third party's analytics, which a test must not depend on.
+fn same_site(one: &str, other: &str) -> bool {
+    let site = |url| Some(Url::parse(url).ok()?.host_str()?.rsplit('.').take(2).collect::<String>());
+    site(one) == site(other)
 }
 
 fn scroll_method(relative: bool) -> &'static str {

@@ -48,13 +48,11 @@ pub(super) fn xpath(identity: &Identity) -> Option<String> {
 
 fn predicate(identity: &Identity) -> Option<String> {
     let element = &identity.element;
-    // The recorded text has spaces between blocks and none for hidden parts, which `.` has not and has.
-    let word = element.text.split(' ').max_by_key(|word| word.len()).filter(|_| is_whole(&element.text));
-    let by_text =
-        xpath_string(&element.text).zip(word.and_then(xpath_string)).map(|(whole, word)| match &identity.scope {
-            Scope::Row { .. } => format!("[contains(., {word})]"),
-            _ => format!("[normalize-space()={whole} or .//text()[normalize-space()={whole}]]"),
-        });
+    // The recorded text has a space between blocks and nothing for hidden parts. XPath's is the other way round.
+    let by_text = xpath_string(&element.text).filter(|_| is_whole(&element.text)).map(|whole| {
+        let squeezed = whole.replace(' ', "");
+        format!("[.//text()[normalize-space()={whole}] or translate(normalize-space(), ' \u{a0}', '')={squeezed}]")
+    });
     by_text.or_else(|| {
         ["value", "aria-label", "id", "name", "title", "placeholder"].into_iter().find_map(|name| {
             let value = element.attributes.get(name).filter(|value| is_stable(value))?;
@@ -66,6 +64,7 @@ fn predicate(identity: &Identity) -> Option<String> {
 
 /// XPath has no escapes, and the runner drops backslashes.
 fn xpath_string(text: &str) -> Option<String> {
-    let quote = ['"', '\''].into_iter().find(|quote| !text.contains([*quote, '\\']))?;
-    Some(format!("{quote}{text}{quote}"))
+    let parts: Vec<_> = text.split('\'').map(|part| format!("'{part}'")).collect();
+    let joined = parts.join(r#","'","#);
+    (!text.contains('\\')).then(|| if parts.len() > 1 { format!("concat({joined})") } else { joined })
 }
