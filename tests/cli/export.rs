@@ -63,6 +63,7 @@ fn a_recording_does_the_same_replayed_directly_and_through_both_scripts() {
         {
             lab.ok(&["click", target]);
         }
+        lab.ok(&["click", "[data-log=note]"]);
         lab.ok(&["dblclick", "text=Aisle nine"]);
         lab.ok(&["click", &lab.find("Confirm frame")]);
         lab.ok(&["eval", "await Promise.resolve(); report('eval')"]);
@@ -87,12 +88,16 @@ fn a_recording_does_the_same_replayed_directly_and_through_both_scripts() {
         entries
     };
     let recorded = log();
-    assert_eq!(recorded.len(), 11, "{recorded:?}");
+    assert_eq!(recorded.len(), 12, "{recorded:?}");
+    lab.ok(&["replay", &bundle]);
+    assert_eq!(log(), recorded, "replay");
     run_in_playwright(&lab, &[&bundle]);
     assert_eq!(log(), recorded, "Playwright");
     lab.ok(&["export", "recorder", &bundle, "--output", "flow.json"]);
     consume(&lab, "node", &[&consumer("recorder.js"), "flow.json"]);
     assert_eq!(log(), recorded, "@puppeteer/replay");
+    lab.ok(&["replay", "flow.json"]);
+    assert_eq!(log(), recorded, "the Recorder file, replayed");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 mod cases;
 mod driving;
 mod evidence;
+mod export;
 mod recording;
 mod replay;
-mod export;
 mod report;
 mod support;
 mod waiting;

@@ -165,13 +165,18 @@ impl Page<'_> {
         let by_attribute = ATTRIBUTES.into_iter().filter(|name| attributes.get(*name).is_some_and(|it| is_stable(it)));
         // What holds other elements has a text that changes with them.
         let by_text = (is_whole(text) && self.nodes.iter().any(|node| node.name == *text)).then_some(Mark::Text);
-        let by_name = (has_role && is_whole(name)).then_some(Mark::RoleAndName);
-        let by_role = (has_role && name.is_empty()).then_some(Mark::Role);
+        // A symbol that is in no text or attribute comes from a style sheet, and tools disagree on whether it is a name.
+        let is_named = name.contains(char::is_alphanumeric)
+            || (!name.is_empty() && (name == text || attributes.values().any(|value| value == name)));
+        let by_name = (has_role && is_named && is_whole(name)).then_some(Mark::RoleAndName);
+        let by_role = (has_role && !is_named).then_some(Mark::Role);
+        let by_class = attributes.get("class").filter(|class| is_stable(class)).map(|_| Mark::Attribute("class"));
         by_name
             .into_iter()
             .chain(by_text.filter(|_| !has_role))
             .chain(by_attribute.map(Mark::Attribute))
             .chain(by_role)
+            .chain(by_class)
             .collect()
     }
 
@@ -242,6 +247,11 @@ impl Page<'_> {
             Mark::RoleAndName => listed(&|node| node.role == own.role && node.name == own.name),
             Mark::Role => listed(&|node| node.role == own.role),
             Mark::Text => listed(&|node| node.name == own.text && node.role != "listitem" && !is_field(node)),
+            // Many elements share a class, so it counts only if the look-alikes are all that there are of the kind.
+            Mark::Attribute("class") => {
+                let kin = self.nodes.iter().filter(|node| node.tag == own.tag && node.role == own.role).count();
+                if (1..=self.target.fingerprint.look_alikes.len() + 1).contains(&kin) { 1 } else { 2 }
+            }
             Mark::Attribute(_) | Mark::Position => 1,
         };
         match scope {

@@ -130,11 +130,16 @@ impl Code {
                     format!("getByRole({}, {{ name: besideIcon({name}) }})", literal(&element.role)),
                 )
             }
-            Mark::RoleAndName | Mark::Role => self.by_role(&element.role, &element.name),
+            Mark::RoleAndName => self.by_role(&element.role, &element.name),
+            Mark::Role => self.by_role(&element.role, ""),
             Mark::Text => {
                 format!("getByText({}, {{ exact: true }}).filter({{ visible: true }})", self.text(&element.text))
             }
             Mark::Attribute("data-testid") => format!("getByTestId({})", self.text(&element.attributes["data-testid"])),
+            // Only visible elements were seen not to share the class.
+            Mark::Attribute("class") => {
+                format!("locator({})", literal(&(identity.css_attribute("class") + ":visible")))
+            }
             Mark::Attribute(name) => format!("locator({})", self.text(&identity.css_attribute(name))),
             Mark::Position => {
                 let from_row = if matches!(identity.scope, Scope::Row { .. }) { ":scope > " } else { "" };

@@ -12,7 +12,10 @@ pub(super) fn selectors(identity: &Identity) -> Vec<Vec<String>> {
             Mark::RoleAndName if is_plain => {
                 selectors.push(format!("aria/{}[role=\"{}\"]", element.name, element.role))
             }
-            Mark::Attribute(name) => selectors.push(format!("pierce/{}", identity.css_attribute(name))),
+            // The runner would wait for ever on a hidden element of the same class.
+            Mark::Attribute(name) if name != "class" => {
+                selectors.push(format!("pierce/{}", identity.css_attribute(name)))
+            }
             _ => {}
         }
     }
@@ -54,7 +57,8 @@ fn predicate(identity: &Identity) -> Option<String> {
         format!("[.//text()[normalize-space()={whole}] or translate(normalize-space(), ' \u{a0}', '')={squeezed}]")
     });
     by_text.or_else(|| {
-        ["value", "aria-label", "id", "name", "title", "placeholder"].into_iter().find_map(|name| {
+        let class = (identity.mark == Mark::Attribute("class")).then_some("class");
+        ["value", "aria-label", "id", "name", "title", "placeholder"].into_iter().chain(class).find_map(|name| {
             let value = element.attributes.get(name).filter(|value| is_stable(value))?;
             let varies = name == "value" && matches!(identity.scope, Scope::Row { .. });
             Some(format!("[@{name}={}]", xpath_string(value).filter(|_| !varies)?))
