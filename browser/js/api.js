@@ -3,6 +3,8 @@
 
 import { aim, frameCover } from './aim.js';
 import { checkedOf, valueOf } from './aria.js';
+import { watch } from './capture.js';
+import { catchUp, chosenBytes, chosenFile, watchChooser } from './capture-keys.js';
 import { elementsMatch, showsText, validationErrors, watchValidation } from './checks.js';
 import { candidates, describe, fingerprint } from './describe.js';
 import { chooseOptions, fieldOf, findOptions, focusOn, scrollBox, setPicker, traitsOf } from './fields.js';
@@ -94,6 +96,13 @@ const api = {
   showsText,
   elementsMatch,
 
+  // Capturing other people's input
+  watch,
+  catchUp,
+  watchChooser,
+  chosenFile,
+  chosenBytes,
+
   // Secrets
   markSecret: byHandle(markSecret),
   exposedSecrets,
@@ -103,3 +112,4 @@ Object.assign(globalThis, { reenact: api });
 listenForInput();
 watchChanges();
 watchValidation();
+if ('reenactWatched' in globalThis) watch(true);

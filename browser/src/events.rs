@@ -12,7 +12,7 @@ use crate::cdp::Event;
 use crate::instrument::instrument;
 use crate::log::Log;
 use crate::model::{DEFAULT_CONTEXT, Load, Model, OpenDialog, Shared, Tab, World};
-use crate::{Session, script};
+use crate::{Session, script, watch};
 
 /// A string field, or the empty string.
 pub(crate) fn text(value: &Value) -> &str {
@@ -26,6 +26,7 @@ pub(crate) fn apply(shared: &Arc<Shared>, event: &Event) {
     }
     let mut guard = shared.model.lock();
     let model = &mut *guard;
+    watch::overhear(model, event, &params);
     let tab = event.session.and_then(|session| model.sessions.get(session)).cloned();
     match (event.method, tab) {
         (_, None) if event.session.is_some() => return,
@@ -69,6 +70,7 @@ fn attached(shared: &Arc<Shared>, model: &mut Model, parent: Option<Arc<str>>, p
         }
     });
     instrument(&session, &model.context(&context).identity.clone(), &model.user_agent, parent.is_none());
+    watch::join(model, &context, &session);
 }
 
 /// A new tab becomes the current one.

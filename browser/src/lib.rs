@@ -25,6 +25,7 @@ mod platform;
 mod script;
 mod settle;
 mod snapshot;
+mod watch;
 
 pub use aim::{Attempt, FieldKind, Needs, Ready};
 pub use browser::Browser;
@@ -42,3 +43,4 @@ pub use page::{Page, Status};
 pub use platform::find_browser;
 pub use script::Handle;
 pub use snapshot::{Snapshot, Structure};
+pub use watch::{Choice, Gesture, Happening, Layout, Left, Listener, Moment, NavigationKind, Release, Scene, Spot};

@@ -58,6 +58,7 @@ pub(crate) struct ContextState {
     pub current: Option<Arc<str>>,
     pub tabs_opened: u32,
     pub log: Log,
+    pub watch: Option<crate::watch::Watch>,
 }
 
 pub(crate) struct Tab {

@@ -29,6 +29,10 @@ const MODULES: &[&str] = &[
     include_str!("../js/guard.js"),
     include_str!("../js/fields.js"),
     include_str!("../js/checks.js"),
+    include_str!("../js/capture.js"),
+    include_str!("../js/capture-keys.js"),
+    include_str!("../js/capture-pointer.js"),
+    include_str!("../js/capture-reveals.js"),
     include_str!("../js/api.js"),
 ];
 

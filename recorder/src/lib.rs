@@ -9,7 +9,7 @@ mod narrate;
 mod recording;
 
 pub use error::{Error, Result};
-pub use executor::{Done, Executor, Expect, Observer, Request, Seen, Verdict};
+pub use executor::{ClientCall, Done, Executor, Expect, Observer, Request, Seen, Verdict, Watcher, Watching};
 pub use gate::{Gate, HIDDEN, Secret, edit_text, origin_of, secret_variable};
 pub use locate::{Locate, Search};
 pub use narrate::{describe_check, describe_element, narrate};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reenact_browser::{Attempt, Chord, Click, Error as BrowserError, FieldKind, Needs, Page, Ready};
-use reenact_bundle_format::{Action, Check, Failure, Point, Value, shorten};
+use reenact_bundle_format::{Action, Check, Failure, Point};
 
 use super::run::{Run, Waiting};
 use super::typing::Typed;
@@ -176,9 +176,7 @@ impl Run<'_> {
             Action::Press { key } | Action::KeyDown { key } | Action::KeyUp { key } => self.aim_at_focus(key).await?,
             Action::Dialog { text, .. } => {
                 let dialog = page.dialog().ok_or(BrowserError::NoDialog)?;
-                self.subject = Some(format!("the dialog \"{}\"", shorten(&dialog.message, 80)));
-                let kind = dialog.message.to_lowercase().contains("password").then_some("password");
-                answer = text.as_ref().map(|text: &Value| self.text_for(text, &here, kind)).transpose()?;
+                answer = self.answer_for(&dialog, text.as_ref())?;
             }
             Action::SwitchPage { page: number } | Action::ClosePage { page: number } => {
                 drop(page.context().page(*number)?)

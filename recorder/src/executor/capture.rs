@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use reenact_browser::{Download, Error as BrowserError, Frame, ImageFormat, Observed, Page};
+use reenact_browser::{Download, Error as BrowserError, FieldState, Frame, ImageFormat, Observed, Page, Status};
 use reenact_bundle_format::{Action, Attachment, Effects, Failure, Step};
 
 use super::run::Run;
@@ -70,9 +70,13 @@ impl Run<'_> {
         let Some(page) = self.page.context().current_if_any() else { return Ok(()) };
         let state = async { self.element.as_ref()?.state().await.ok() };
         let (status, state) = tokio::join!(page.status(), state);
-        if let Ok(status) = status {
+        self.note_outcome(&page.url(), status.ok(), state)
+    }
+
+    pub fn note_outcome(&mut self, url: &str, status: Option<Status>, state: Option<FieldState>) -> Result<()> {
+        if let Some(status) = status {
             self.step.title = status.title;
-            let known = if page.url() == self.step.url { self.carried.invalid.as_slice() } else { &[] };
+            let known = if url == self.step.url { self.carried.invalid.as_slice() } else { &[] };
             self.step.effects.invalid.extend(status.invalid.iter().filter(|error| !known.contains(error)).cloned());
             self.carried.invalid = status.invalid;
         }

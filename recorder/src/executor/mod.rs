@@ -5,6 +5,7 @@ mod capture;
 mod request;
 mod run;
 mod typing;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ use reenact_bundle_format::{Action, Failure, Manifest, Sealed, SigningKey, Step}
 
 pub use self::request::{Done, Expect, Observer, Request, Seen, Verdict};
 use self::run::Run;
+use self::watch::Watchers;
+pub use self::watch::{ClientCall, Watcher, Watching};
 use crate::{Gate, Recording};
 
 pub struct Executor {
@@ -26,6 +29,7 @@ pub struct Executor {
     goal: Mutex<Option<String>>,
     /// Held for the whole of an action.
     turn: tokio::sync::Mutex<Carried>,
+    watchers: Watchers,
 }
 
 /// What one step leaves for the next.
@@ -47,6 +51,7 @@ impl Executor {
             recordings: Mutex::default(),
             goal: Mutex::default(),
             turn: tokio::sync::Mutex::default(),
+            watchers: Watchers::default(),
         }
     }
 
@@ -57,6 +62,7 @@ impl Executor {
     /// Carries on in another browser, with the same secrets and recordings.
     pub fn replace_context(&self, context: Context) {
         *self.context.lock() = context;
+        self.watchers.follow();
     }
 
     pub fn gate(&self) -> &Gate {
@@ -80,6 +86,7 @@ impl Executor {
     /// Sends every later step to `recording`. If it is to begin `from_here` and a page is open, its first step says
     /// which, so that a replay starts there.
     pub async fn attach(&self, recording: Arc<Recording>, from_here: bool) -> Result<(), Failure> {
+        self.flush().await;
         let mut carried = self.turn.lock().await;
         carried.secret_field = None;
         let context = self.context();
@@ -92,6 +99,7 @@ impl Executor {
             written = recording.append(&done, &[], &self.gate);
         }
         self.recordings.lock().push(recording);
+        self.look_for_person().await;
         written
     }
 
@@ -103,6 +111,7 @@ impl Executor {
         key: SigningKey,
         path: PathBuf,
     ) -> Result<(Sealed, Manifest), Failure> {
+        self.flush().await;
         let _turn = self.turn.lock().await;
         // A goal, a label or a name may hold a secret that was not known when it was given.
         recording.manifest(|manifest| {
@@ -134,12 +143,17 @@ impl Executor {
         if let Some(observer) = &self.observer {
             observer.admit(&request, &self.gate).await?;
         }
+        self.flush().await;
         let mut carried = self.turn.lock().await;
+        let acting = self.watchers.acting(&request.action);
         let page = self.context().current().await?;
         let uploads = request.files.clone();
         request.secrets.iter().for_each(|secret| self.gate.assign(&secret.name, &secret.value));
         let done = Run::new(self, &mut carried, request, page, self.is_capturing()).perform().await;
-        Ok(self.commit(done, &uploads))
+        drop(acting);
+        let done = self.commit(done, &uploads);
+        self.look_for_person().await;
+        Ok(done)
     }
 
     /// Records a step that needs no action: a gap, a note, an annotation.

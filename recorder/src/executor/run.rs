@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use reenact_browser::{Attempt, Error as BrowserError, Handle, Needs, Page, Ready};
+use reenact_browser::{Attempt, Error as BrowserError, Handle, Needs, Observed, Page, Ready};
 use reenact_bundle_format::{Action, Failure, Outcome, Step};
 
 use super::typing::Typed;
@@ -250,7 +250,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Takes the step through the gate.
     async fn finish(mut self, failure: Option<Failure>) -> Done {
         self.step.duration_ms = self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
         self.step.outcome = match (&failure, &self.step.heal) {
@@ -262,7 +261,11 @@ impl<'a> Run<'a> {
         self.hide_unplaced_text();
         let _ = tokio::time::timeout(super::capture::PATIENCE, self.capture_after()).await;
         self.hide_keystroke_echoes();
-        let mut observed = self.page.context().take_observed();
+        let observed = self.page.context().take_observed();
+        self.through_gate(observed)
+    }
+
+    pub fn through_gate(mut self, mut observed: Observed) -> Done {
         let downloads = std::mem::take(&mut observed.downloads);
         let step = self.scrubbed(observed, &downloads);
         let gate = &self.executor.gate;

@@ -1,7 +1,7 @@
 //! Decides whether typed text is a secret, before it is typed.
 
 use reenact_browser::{FieldState, Ready};
-use reenact_bundle_format::{Action, Failure, Outcome, SecretUse, Step, Value};
+use reenact_bundle_format::{Action, Dialog, Failure, Outcome, SecretUse, Step, Value, shorten};
 use zeroize::Zeroizing;
 
 use super::run::Run;
@@ -67,6 +67,13 @@ impl Run<'_> {
             self.type_secret(name, origin, Some(text.clone()));
         }
         Ok(text)
+    }
+
+    /// The text with which to answer a dialog.
+    pub fn answer_for(&mut self, dialog: &Dialog, text: Option<&Value>) -> Result<Option<Zeroizing<String>>> {
+        self.subject = Some(format!("the dialog \"{}\"", shorten(&dialog.message, 80)));
+        let (here, kind) = (origin_of(&self.page.url()), dialog.message.to_lowercase().contains("password"));
+        text.map(|text| self.text_for(text, &here, kind.then_some("password"))).transpose()
     }
 
     fn type_secret(&mut self, name: String, origin: &str, text: Option<Zeroizing<String>>) {

@@ -70,6 +70,8 @@ impl Matcher {
 #[derive(Default)]
 struct State {
     secrets: Vec<Known>,
+    /// As much of a secret as somebody has typed so far.
+    draft: Option<Known>,
     tokens: VecDeque<Zeroizing<String>>,
     secret_matcher: Option<Matcher>,
     token_matcher: Option<Matcher>,
@@ -77,7 +79,7 @@ struct State {
 
 impl State {
     fn searchable(&self) -> impl Iterator<Item = &Known> {
-        self.secrets.iter().filter(|known| forms::is_searchable(&known.value))
+        self.secrets.iter().chain(&self.draft).filter(|known| forms::is_searchable(&known.value))
     }
 
     fn whole_forms(&self) -> impl Iterator<Item = (String, String)> {
@@ -152,6 +154,26 @@ impl Gate {
         let mut state = self.0.lock();
         if !state.secrets.iter().any(|known| *known.value == value) {
             state.learn(None, value);
+        }
+    }
+
+    /// Hides a secret that is still being typed, in place of what it was a key ago. Returns whether that differs.
+    pub(crate) fn draft(&self, value: Option<&str>) -> bool {
+        let mut state = self.0.lock();
+        let differs = state.draft.as_ref().map(|known| known.value.as_str()) != value;
+        if differs {
+            state.draft = value.map(|value| Known { name: None, value: value.to_owned().into() });
+            state.secret_matcher = None;
+        }
+        differs
+    }
+
+    /// The typing has ended, so what was typed stays hidden.
+    pub(crate) fn keep_draft(&self) {
+        let mut state = self.0.lock();
+        let Some(draft) = state.draft.take() else { return };
+        if !state.secrets.iter().any(|known| known.value == draft.value) {
+            state.secrets.push(draft);
         }
     }
 

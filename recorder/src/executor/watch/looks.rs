@@ -1,0 +1,113 @@
+//! The latest pictures and outlines of the page. Nobody's input waits for them, so they are taken beforehand.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use reenact_browser::{Frame, ImageFormat, Layout, Page};
+use reenact_bundle_format::Outline;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
+
+use crate::Executor;
+use crate::executor::capture::PATIENCE;
+
+const KEPT: usize = 16;
+/// A page that changes by itself, as with a clock, is looked at no more often than this.
+const IDLE_PACE: Duration = Duration::from_millis(500);
+
+pub(super) struct Look {
+    pub tab: u32,
+    pub url: String,
+    pub began: Instant,
+    pub ended: Instant,
+    pub frame: Frame,
+    /// Not cleared of secrets.
+    pub outline: Outline,
+    pub layout: Layout,
+}
+
+#[derive(Default)]
+struct State {
+    kept: VecDeque<Arc<Look>>,
+    /// When a secret last grew. A look that began earlier did not know what to paint over.
+    secret_grew: Option<Instant>,
+    /// The tab that the pointer or the keyboard was last in.
+    attended: Option<Page>,
+}
+
+pub(super) struct Looks {
+    executor: Weak<Executor>,
+    state: Mutex<State>,
+    stirred: Notify,
+    stirred_by_input: Notify,
+}
+
+impl Looks {
+    pub fn new(executor: Weak<Executor>) -> Self {
+        Self { executor, state: Mutex::default(), stirred: Notify::new(), stirred_by_input: Notify::new() }
+    }
+
+    /// Looks now, if frames are wanted and the tab can be seen.
+    pub async fn take(&self, page: &Page) -> Option<Arc<Look>> {
+        let executor = self.executor.upgrade().filter(|executor| executor.is_capturing())?;
+        if page.ensure_usable().is_err() || executor.observer.as_ref().is_some_and(|observer| observer.is_private()) {
+            return None;
+        }
+        let began = Instant::now();
+        let needles = executor.gate.needles();
+        let look = async { tokio::try_join!(page.frame(ImageFormat::Jpeg, &needles), page.structure(), page.layout()) };
+        let (frame, structure, layout) = timeout(PATIENCE, look).await.ok()?.ok()?;
+        executor.gate.note_hidden_fields(&structure.hidden);
+        let (tab, url, ended) = (page.number(), page.url(), Instant::now());
+        let look = Arc::new(Look { tab, url, began, ended, frame, outline: structure.outline, layout });
+        let mut state = self.state.lock();
+        if state.secret_grew.is_some_and(|at| at >= began) {
+            return None;
+        }
+        if state.kept.len() == KEPT {
+            state.kept.pop_front();
+        }
+        state.kept.push_back(look.clone());
+        Some(look)
+    }
+
+    /// The latest look at a tab that had ended by then.
+    pub fn by(&self, tab: u32, then: Instant) -> Option<Arc<Look>> {
+        self.state.lock().kept.iter().rfind(|look| look.tab == tab && look.ended <= then).cloned()
+    }
+
+    /// Drops every look that may show the start of a secret that has been typed since then.
+    pub fn spoil_since(&self, then: Instant) {
+        let mut state = self.state.lock();
+        state.secret_grew = Some(Instant::now());
+        state.kept.retain(|look| look.ended < then);
+    }
+
+    pub fn stir(&self, page: Page, by_input: bool) {
+        if by_input {
+            self.state.lock().attended = Some(page);
+            self.stirred_by_input.notify_one();
+        }
+        self.stirred.notify_one();
+    }
+
+    /// Looks whenever the page has changed while a person is at it, leaving it most of the time for itself.
+    pub async fn keep_up(self: Arc<Self>) {
+        loop {
+            self.stirred.notified().await;
+            let Some(executor) = self.executor.upgrade() else { return };
+            let attended = self.state.lock().attended.take();
+            let page = attended.or_else(|| executor.context().current_if_any());
+            let wanted = executor.watchers.person().is_some() && !executor.watchers.is_acting();
+            drop(executor);
+            let Some(page) = page.filter(|_| wanted) else { continue };
+            let began = Instant::now();
+            self.take(&page).await;
+            let cost = began.elapsed().min(IDLE_PACE);
+            sleep(cost / 2).await;
+            let _ = timeout(IDLE_PACE.max(cost * 4), self.stirred_by_input.notified()).await;
+        }
+    }
+}
