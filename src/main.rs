@@ -1,5 +1,6 @@
 //! The `reenact` program: a thin front end over the commands of `reenact-session`.
 
+mod demo;
 mod output;
 
 use std::process::ExitCode;
@@ -15,9 +16,27 @@ struct Cli {
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
     #[command(subcommand)]
-    command: Command,
+    command: Program,
     #[command(flatten)]
     globals: Globals,
+}
+
+/// A command, or something that only this program does.
+#[derive(clap::Subcommand)]
+enum Program {
+    Demo(demo::Demo),
+    #[command(flatten)]
+    Command(Command),
+}
+
+impl Cli {
+    async fn run(self) -> reenact_session::Result<Reply> {
+        let caller = Caller::new(self.globals)?;
+        match self.command {
+            Program::Demo(demo) => demo.run(&caller, self.json).await,
+            Program::Command(command) => command.run(&caller).await,
+        }
+    }
 }
 
 fn main() -> ExitCode {
@@ -26,8 +45,9 @@ fn main() -> ExitCode {
         Err(error) => return output::usage_error(&error),
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
-    let reply = runtime.block_on(async { cli.command.run(&Caller::new(cli.globals)?).await });
+    let json = cli.json;
+    let reply = runtime.block_on(cli.run());
     // A blocked read of standard input must not hold up the exit.
     runtime.shutdown_background();
-    output::print(&reply.unwrap_or_else(Reply::from), cli.json)
+    output::print(&reply.unwrap_or_else(Reply::from), json)
 }

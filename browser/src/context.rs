@@ -76,7 +76,10 @@ impl Context {
         let created: target::CreateTargetReturns = self.shared.root.ask(create).await?;
         let id: &str = created.target_id.as_ref();
         let number = self.shared.until(|model| model.tabs.get(id).map(|tab| Ok(tab.number))).await?;
-        Ok(self.page_at(id.into(), number))
+        let page = self.page_at(id.into(), number);
+        // A navigation would overtake the tab's set-up, which its renderer has to do first.
+        page.main_frame().await?;
+        Ok(page)
     }
 
     pub fn switch_to(&self, page: &Page) -> Result<()> {

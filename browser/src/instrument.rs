@@ -36,7 +36,7 @@ pub(crate) fn instrument(session: &Session, identity: &Identity, own_user_agent:
         max_post_data_size: Some(1),
         ..Default::default()
     });
-    for (source, world) in [(script::page_script(), Some(script::WORLD)), (script::causes_script(), None)] {
+    for (source, world) in [(script::causes_script(), None), (script::page_script(), Some(script::WORLD))] {
         session.post(page::AddScriptToEvaluateOnNewDocumentParams {
             world_name: world.map(Into::into),
             run_immediately: Some(true),

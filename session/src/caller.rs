@@ -85,6 +85,11 @@ impl Caller {
         self.secrets.get(&reenact_recorder::secret_variable(name)).filter(|value| !value.is_empty()).cloned()
     }
 
+    /// As if the caller's environment had it.
+    pub fn give_secret(&mut self, name: &str, value: &str) {
+        self.secrets.insert(reenact_recorder::secret_variable(name), value.to_owned().into());
+    }
+
     /// How to start a browser for this caller.
     pub fn launch_options(&self) -> LaunchOptions {
         // A bare name is looked for on the PATH.

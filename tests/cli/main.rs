@@ -1,6 +1,7 @@
 //! The program as its users meet it: the real binary, a real browser, and pages served on loopback.
 
 mod cases;
+mod demo;
 mod driving;
 mod evidence;
 mod export;

@@ -89,7 +89,7 @@ fn a_replay_fails_when_a_recorded_effect_does_not_come() {
         ("fetch('/next', { method: 'POST' })", "", "the answer to POST"),
         ("confirm('Keep it?')", "confirm('Erase it?')", "now says \"Erase it?\""),
         (download, "", "the download of"),
-        ("open('/next')", "", "the new tab"),
+        ("window.open('/next')", "", "the new tab"),
         ("", "e.hidden = false", "validation error: Name is taken"),
     ] {
         let run = replayed_on(&button(before), &["click", "#b"], &button(after));
@@ -193,7 +193,7 @@ fn a_recorder_file_with_every_step_and_selector_kind_becomes_a_bundle_that_repla
     let url = site.page("/", "<script>seen = []; log = what => seen.push(what)</script>
         <button onclick=\"log('aria')\" ondblclick=\"log('double')\" oncontextmenu=\"log('right'); return false\">Save</button>
         <p onmouseenter=\"log('hover')\">Some text</p><input id=pw type=password><input id=q onkeydown=\"event.key == 'Enter' && log(value)\">
-        <select onchange=log(value)><option value=a>b<option value=b>a</select><a id=pop onclick=\"open('/popup')\">Pop</a>
+        <select onchange=log(value)><option value=a>b<option value=b>a</select><a id=pop onclick=\"window.open('/popup')\">Pop</a>
         <x-y><template shadowrootmode=open><i onclick=\"log('shadow')\">In</i></template></x-y><iframe src=/frame></iframe><div style='height: 3000px'></div>");
     let click = |selectors: Value| json!({ "type": "click", "selectors": selectors, "offsetX": 2, "offsetY": 2 });
     let flow = json!({ "title": "every kind", "steps": [

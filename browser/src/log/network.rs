@@ -18,6 +18,8 @@ const ASSET_PATIENCE: Duration = Duration::from_secs(1);
 const ON_LOAD_PATIENCE: Duration = Duration::from_secs(3);
 const READ_PATIENCE: Duration = Duration::from_secs(6);
 const WRITE_PATIENCE: Duration = Duration::from_secs(20);
+/// A page that is still starting requests this long after an action, or a load, is not going to stop.
+const RESTLESS_AFTER: Duration = Duration::from_secs(10);
 /// A response that pauses this long, or lasts that long, is a stream.
 const STREAM_PAUSE: Duration = Duration::from_millis(500);
 const STREAM_LENGTH: Duration = Duration::from_secs(3);
@@ -66,12 +68,14 @@ pub(super) struct Network {
     pub credentials: BTreeSet<(String, String)>,
     /// Whether this action has loaded a document, whose own requests are more often polls.
     loaded: bool,
+    /// When the action began, or its document came.
+    since: Option<Instant>,
     last_stir: Option<Instant>,
 }
 
 impl Network {
     pub fn begin_action(&mut self) {
-        self.loaded = false;
+        (self.loaded, self.since) = (false, Some(Instant::now()));
         // What is in flight or unread now is not this action's doing.
         self.requests.unread_mut().for_each(|tracked| tracked.request.background = true);
         self.abandon(|_| true);
@@ -116,6 +120,7 @@ impl Network {
         let patience = match resource.as_str() {
             // A document is waited for as its frame's load, and the rest never hold a page up.
             _ if background => None,
+            _ if self.since.is_some_and(|since| since.elapsed() > RESTLESS_AFTER) => None,
             "document" | "other" | "manifest" | "preflight" => None,
             "image" | "font" => Some(ASSET_PATIENCE),
             _ if self.loaded => Some(ON_LOAD_PATIENCE),
@@ -151,7 +156,7 @@ impl Network {
 
     /// Returns the status of the document's own request.
     pub fn document_loaded(&mut self, tab: u32, loader: &str) -> Option<u16> {
-        self.loaded = true;
+        (self.loaded, self.since) = (true, Some(Instant::now()));
         self.abandon(|tracked| tracked.tab == tab && tracked.loader != loader);
         self.find(loader)?.request.status
     }
