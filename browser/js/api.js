@@ -2,7 +2,7 @@
 // It answers questions; the host owns retries and deadlines.
 
 import { aim, frameCover } from './aim.js';
-import { checkedOf, valueOf } from './aria.js';
+import { checkedOf, textOf, valueOf } from './aria.js';
 import { watch } from './capture.js';
 import { catchUp, chosenBytes, chosenFile, watchChooser } from './capture-keys.js';
 import { elementsMatch, showsText, validationErrors, watchValidation } from './checks.js';
@@ -12,7 +12,7 @@ import { adoptFrame, frameIdOf, placeOfFrame } from './frames.js';
 import { arm, disarm, listenForInput } from './guard.js';
 import { outline, refChange } from './outline.js';
 import { select, selectChain, summarize } from './query.js';
-import { beginAction, nextFrame, pendingWork, watchChanges } from './quiet.js';
+import { beginAction, mayChange, nextFrame, pendingWork, watchChanges } from './quiet.js';
 import { exposedSecrets, hiddenValues, markSecret, secretKind } from './secrets.js';
 import { adoptRoot, elementOf, focusedElement, handleOf, knownClosedRoots, possibleHosts, rectOf } from './tree.js';
 
@@ -57,6 +57,7 @@ const api = {
   candidates,
   describe: byHandle(describe),
   fingerprint: byHandle(fingerprint),
+  textOf: byHandle(textOf),
   outline: (/** @type {boolean} */ refs, /** @type {number} */ budget) => ({ ...outline(refs, budget), hidden: hiddenValues() }),
   refChange,
 
@@ -91,6 +92,7 @@ const api = {
   // Waiting and checking
   nextFrame,
   pendingWork,
+  mayChange,
   stateOf: byHandle(stateOf),
   status: () => ({ title: document.title.toWellFormed(), invalid: validationErrors() }),
   showsText,

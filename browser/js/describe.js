@@ -1,24 +1,24 @@
 // Describes elements as a person would, for fingerprints and for a replay's candidates.
 
-import { hasIcon, isControl, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
-import { childrenOf, faceOf, handleOf, nearest, parentOf, queryAll, rectOf, tidy } from './tree.js';
+import { isControl, isDisabled, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
+import { Rows, siblingsOf } from './rows.js';
+import { Titles } from './titles.js';
+import { faceOf, handleOf, parentOf, queryAll, rectOf, remembered, tidy } from './tree.js';
 
-const ATTRIBUTES = [
-  'id', 'name', 'type', 'class', 'href', 'alt', 'title', 'placeholder', 'autocomplete', 'for', 'src', 'aria-label',
+const ATTRIBUTES = new Set([
+  'id', 'name', 'type', 'class', 'href', 'rel', 'alt', 'title', 'placeholder', 'autocomplete', 'for', 'aria-label',
   'data-testid', 'data-test', 'data-test-id', 'data-cy', 'data-qa',
-];
-const ROWS = 'tr, li, article, [role=row], [role=listitem], [role=article], [role=treeitem]';
-const DIALOGS = 'dialog, [role=dialog], [role=alertdialog], [aria-modal=true]';
-const GROUPS = 'fieldset, form, section, nav, table, [role=group], [role=radiogroup], [role=region], [role=form]';
-const HEADINGS = 'h1, h2, h3, h4, h5, h6, [role=heading]';
-const MAX_LOOK_ALIKES = 6;
+]);
+/** As `Fingerprint::NAMESAKES`. */
+const NAMESAKES = 4;
+const NEIGHBOURS = 2;
 
 /** Remembers, for one pass over the page, what many elements share. */
 class Pass {
   /** @type {Map<Element, string>} */ paths = new Map();
   /** @type {Map<Element, string>} */ texts = new Map();
-  /** @type {Map<Element, {node: Node, text: string}[]>} */ runs = new Map();
-  headings = [...document.querySelectorAll(HEADINGS)].filter((heading) => heading.checkVisibility());
+  rows = new Rows();
+  titles = new Titles();
 
   /** @param {Element} element */
   text(element) {
@@ -41,98 +41,80 @@ class Pass {
     return this.paths.get(element) ?? '';
   }
 
-  /** The last heading before the element, by bisection. @param {Element} element */
-  heading(element) {
-    const outer = nearest(element, (e) => e.getRootNode() === document) ?? element;
-    let [low, high] = [0, this.headings.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      const before = this.headings[middle].compareDocumentPosition(outer) & Node.DOCUMENT_POSITION_FOLLOWING;
-      [low, high] = before ? [middle + 1, high] : [low, middle];
-    }
-    return low > 0 ? this.text(this.headings[low - 1]) : '';
-  }
-
-  /** @param {Element} element */
-  row(element) {
-    const row = nearest(parentOf(element), (e) => e.matches(ROWS));
-    const runs = row ? remembered(this.runs, row, textRuns) : [];
-    return runs.filter((run) => !element.contains(run.node)).map((run) => run.text);
-  }
-
-  /** @param {Element} element */
+  /** The text on either side of it, or of the nearest ancestor that has some. @param {Element} element */
   nearby(element) {
-    const own = this.text(element);
-    const around = nearest(parentOf(element), (e) => this.text(e).length > own.length + 1 || e === document.body);
-    return around ? tidy(this.text(around).replace(own, ' ')) : '';
+    for (let box = /** @type {Element | null} */ (element); box && !box.matches('body'); box = parentOf(box)) {
+      const loose = [box.previousSibling, box.nextSibling].map((node) => (node instanceof Text ? node.data : ''));
+      const shown = siblingsOf(box, 2).filter((other) => !UNRENDERED.has(other.localName) && other.checkVisibility());
+      const text = tidy([...loose, ...shown.map((other) => tidy(this.text(other), 80))].join(' '));
+      if (text) return text;
+    }
+    return '';
   }
 
   /** @param {Element} element */
   describe(element) {
     const role = roleOf(element);
-    const dialog = nearest(element, (e) => e.matches(DIALOGS));
-    const group = nearest(parentOf(element), (e) => e.matches(GROUPS) && nameOf(e));
+    const text = element.matches('select, textarea, [contenteditable]') ? '' : this.text(element);
+    const row = this.rows.row(element);
     return {
       tag: element.localName,
       role,
       name: nameOf(element, role),
       label: labelOf(element),
-      text: element.matches('select, textarea, [contenteditable]') ? '' : this.text(element),
-      attributes: attributesOf(element),
+      text,
+      attributes: attributesOf(element, text),
+      disabled: isControl(element, role) && isDisabled(element),
       rect: rectOf((faceOf(element) ?? element).getBoundingClientRect(), scrollX, scrollY),
       path: this.path(element),
       nearby: this.nearby(element),
       context: {
-        row: this.row(element),
-        dialog: dialog ? questionOf(dialog) : '',
-        group: group ? nameOf(group) : '',
-        heading: this.heading(element),
+        row,
+        beside: row.length > 0 ? [] : this.rows.beside(element),
+        ...this.titles.enclosure(parentOf(element)),
+        ...this.titles.heading(element),
+        language: document.documentElement.getAttribute('lang') ?? '',
       },
     };
   }
 }
 
-/** @template T @param {Map<Element, T>} known @param {Element} element @param {(element: Element) => T} compute */
-function remembered(known, element, compute) {
-  if (!known.has(element)) known.set(element, compute(element));
-  return /** @type {T} */ (known.get(element));
+/** @param {Element} element @param {string} text */
+function attributesOf(element, text) {
+  const names = element.getAttributeNames().filter((name) => ATTRIBUTES.has(name));
+  if (element.matches('button, [type=submit], [type=radio], [type=checkbox]')) names.push('value');
+  const values = Object.fromEntries(names.map((name) => [name, tidy(element.getAttribute(name), 300)]));
+  // A link within the site reads the same on every host that serves the site.
+  if (values.href?.startsWith(location.origin + '/')) values.href = values.href.slice(location.origin.length);
+  if (!text) values.icon = iconOf(element);
+  if (!element.matches('a[href], button, input') && invitesClick(element)) values.cursor = 'pointer';
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value));
 }
 
 /** @param {Element} element */
-function attributesOf(element) {
-  const names = element.matches('button, [type=submit], [type=radio], [type=checkbox]') ? [...ATTRIBUTES, 'value'] : ATTRIBUTES;
-  return Object.fromEntries(names.map((name) => [name, tidy(element.getAttribute(name), 300)]).filter(([, value]) => value));
+function invitesClick(element) {
+  return element.matches('a, [onclick], [tabindex], [class*=btn], [class*=button]') || getComputedStyle(element).cursor === 'pointer';
 }
 
-/** The first visible runs of text in an element. @param {Element} element @param {(element: Element) => boolean} skip */
-function textRuns(element, skip = () => false) {
-  /** @type {{node: Node, text: string}[]} */
-  const runs = [];
-  const visit = (/** @type {Node} */ node) => {
-    if (runs.length >= 12) return;
-    if (node instanceof Text && node.data.trim()) runs.push({ node, text: tidy(node.data, 120) });
-    if (!(node instanceof Element) || UNRENDERED.has(node.localName) || skip(node)) return;
-    if (!node.matches('select, textarea') && getComputedStyle(node).display !== 'none') childrenOf(node).forEach(visit);
-  };
-  visit(element);
-  return runs;
+/** What the picture in an element is called, or a digest of its outline if it has no name. @param {Element} element */
+function iconOf(element) {
+  const pictures = 'svg, img, [data-icon], i[class], span[class]';
+  const icon = element.matches('svg, img, [type=image]') ? element : element.querySelector('svg, img') ?? element.querySelector(pictures);
+  if (!icon) return '';
+  const use = icon.querySelector('use');
+  const source = icon.getAttribute('src') ?? use?.getAttribute('href') ?? use?.getAttribute('xlink:href');
+  if (source?.startsWith('data:')) return digest(source);
+  if (source) return tidy(/[^/#]*$/.exec(source.split('?')[0])?.[0].replace(/([.-][0-9a-f]{6,})?\.\w+$/, ''), 80);
+  const outline = [...icon.querySelectorAll('path')].map((path) => path.getAttribute('d')).join('');
+  const name = icon.getAttribute('data-icon') ?? icon.getAttribute('data-testid') ?? icon.getAttribute('class') ?? '';
+  return tidy(`${name} ${icon.localName === 'svg' ? digest(outline || icon.innerHTML) : ''}`, 120);
 }
 
-/** A dialog's title and text, less its controls. @param {Element} dialog */
-function questionOf(dialog) {
-  const texts = textRuns(dialog, isControl).map((run) => run.text);
-  return tidy([...new Set([nameOf(dialog), ...texts])].join(' '));
-}
-
-/** The first text of the row that holds an element, which tells a reused row from its former self. @param {Element} element */
-export function rowKey(element) {
-  const row = element.closest(ROWS);
-  const walker = row && document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
-  while (walker?.nextNode()) {
-    const text = /** @type {Text} */ (walker.currentNode);
-    if (text.data.trim() && !element.contains(text)) return text.data;
-  }
-  return '';
+/** @param {string} text */
+function digest(text) {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  return `#${hash >>> 0}`;
 }
 
 /** @param {Element} element */
@@ -140,19 +122,44 @@ export function describe(element) {
   return new Pass().describe(element);
 }
 
-/** The element, with the nearest elements of its kind. @param {Element} element */
+/** The element, with those that it could be mistaken for. @param {Element} element */
 export function fingerprint(element) {
   const pass = new Pass();
+  return { element: pass.describe(element), look_alikes: lookAlikes(element, pass.rows).map((other) => pass.describe(other)) };
+}
+
+/** Its namesakes, its neighbours of the same kind, and other links to where it leads. @param {Element} element @param {Rows} rows */
+function lookAlikes(element, rows) {
   const role = roleOf(element);
-  const kin = [.../** @type {Document} */ (element.getRootNode()).querySelectorAll(CSS.escape(element.localName))];
-  const place = kin.indexOf(element);
-  const lookAlikes = kin
-    .map((other, index) => ({ other, distance: Math.abs(index - place) }))
-    .slice(Math.max(0, place - 20), place + 21)
-    .filter(({ other }) => other !== element && roleOf(other) === role && faceOf(other))
-    .sort((a, b) => a.distance - b.distance)
-    .slice(0, MAX_LOOK_ALIKES);
-  return { element: pass.describe(element), look_alikes: lookAlikes.map(({ other }) => pass.describe(other)), icon: hasIcon(element) };
+  const isOther = (/** @type {Element} */ other) => !other.contains(element) && !element.contains(other) && faceOf(other);
+  const isKin = (/** @type {Element} */ other) => roleOf(other) === role && isOther(other);
+  const namesakes = outwardFrom(element, rows.namesakes(element));
+  // A namesake in an identical row is the one that most needs to be known, however far away it is.
+  const rowText = (/** @type {Element} */ other) => other.closest('tr, li, [role=row]')?.textContent;
+  const own = rowText(element);
+  const twins = own ? namesakes.filter((other) => rowText(other) === own) : [];
+  const clickable = role === 'button' || role === 'link' ? ['a', 'button'].filter((tag) => tag !== element.localName) : [];
+  const page = (/** @type {Element} */ link) => link.getAttribute('href')?.split('?')[0].replace(/^#$/, '');
+  const leadsTo = page(element);
+  return [
+    ...new Set([
+      ...first([...new Set([...twins, ...namesakes])], NAMESAKES, isKin),
+      ...first(clickable.flatMap((tag) => rows.index(tag).get(rows.wording(element)) ?? []), 1, isOther),
+      ...first(leadsTo ? queryAll(`a[href^="${CSS.escape(leadsTo)}"]`) : [], 2, (link) => page(link) === leadsTo && isOther(link)),
+      ...first(outwardFrom(element, queryAll(CSS.escape(element.localName))).slice(0, 20), NEIGHBOURS, isKin),
+    ]),
+  ];
+}
+
+/** The others of a list, the nearest to `element` first. @param {Element} element @param {Element[]} list */
+function outwardFrom(element, list) {
+  const place = list.indexOf(element);
+  return list.flatMap((_, index) => [list[place - index - 1], list[place + index + 1]]).filter(Boolean);
+}
+
+/** @param {Element[]} list @param {number} count @param {(element: Element) => unknown} wanted */
+function first(list, count, wanted) {
+  return list.values().filter(wanted).take(count).toArray();
 }
 
 /**

@@ -1,5 +1,6 @@
 // This document's child frames: which element holds each, and where its content lies.
 
+import { Titles } from './titles.js';
 import { isVisible, queryAll, rectOf, tidy } from './tree.js';
 
 /** @type {WeakMap<Element, string>} */
@@ -31,11 +32,23 @@ export function placeOfFrame(element) {
     scale_y: scaleY,
     rect: rectOf(box),
     visible: isVisible(owner),
-    identity: {
-      name: tidy(owner.getAttribute('name')),
-      title: tidy(owner.getAttribute('title') ?? owner.getAttribute('aria-label')),
-      id: tidy(owner.getAttribute('id')),
-      index: Math.max(0, queryAll('iframe, frame').indexOf(owner)),
-    },
+    identity: frameIdentity(owner),
+  };
+}
+
+/** @param {Element} owner */
+function frameIdentity(owner) {
+  const [frames, titles] = [queryAll('iframe, frame'), new Titles()];
+  const same = (/** @type {Element} */ other) => (/** @type {string} */ name) => other.getAttribute(name) === owner.getAttribute(name);
+  const { heading } = titles.heading(owner);
+  const isTwin = (/** @type {Element} */ other) =>
+    other !== owner && ['src', 'srcdoc', 'title', 'name', 'id'].every(same(other)) && titles.heading(other).heading === heading;
+  return {
+    name: tidy(owner.getAttribute('name')),
+    title: tidy(owner.getAttribute('title') ?? owner.getAttribute('aria-label')),
+    id: tidy(owner.getAttribute('id')),
+    index: Math.max(0, frames.indexOf(owner)),
+    heading,
+    twins: frames.filter(isTwin).length,
   };
 }

@@ -1,7 +1,7 @@
 // The page's structure: a flat list of its visible elements and text, for snapshots and for evidence.
 
 import { isControl, isEditor, nameOf, roleOf, statesOf, textOf, UNRENDERED, valueOf } from './aria.js';
-import { rowKey } from './describe.js';
+import { rowKey } from './rows.js';
 import { frameIdOf } from './frames.js';
 import { secretKind } from './secrets.js';
 import { childrenOf, elementOf, faceOf, focusedElement, handleOf, rectOf, textBox, tidy } from './tree.js';

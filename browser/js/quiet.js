@@ -80,14 +80,28 @@ export function mayBeMoving(element) {
   );
 }
 
+function askTimers() {
+  addEventListener('reenact:timers', noteTimers);
+  dispatchEvent(new Event('reenact:ask'));
+}
+
+function showsBusy() {
+  return busyText || [...document.querySelectorAll(BUSY)].some((e) => e.checkVisibility());
+}
+
+/** Whether anything at all suggests that more is to come. It errs on the side of yes. */
+export function mayChange() {
+  askTimers();
+  return document.readyState !== 'complete' || timers.soon + timers.later > 0 || showsBusy();
+}
+
 /** What the page is still doing for the last action, or null. */
 export async function pendingWork() {
   await nextTask();
-  addEventListener('reenact:timers', noteTimers);
-  dispatchEvent(new Event('reenact:ask'));
+  askTimers();
   if (timers.soon > 0) return 'a timer';
   // A long timer may bring the result, or only take a toast away. It is the result if none has shown yet.
-  const working = () => changes === changesAtBegin || busyText || [...document.querySelectorAll(BUSY)].some((e) => e.checkVisibility());
+  const working = () => changes === changesAtBegin || showsBusy();
   if (timers.later > 0 && working()) return 'a timer';
   const short = (/** @type {KeyframeEffect} */ effect) => Number(effect.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS;
   return movingAnimations().some(short) ? 'an animation' : null;

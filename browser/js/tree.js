@@ -196,3 +196,9 @@ export function tidy(text, limit = 200) {
   const cut = line.lastIndexOf(' ', limit);
   return line.slice(0, cut > limit / 2 ? cut : limit).toWellFormed() + '…';
 }
+
+/** @template K, T @param {Map<K, T>} known @param {K} key @param {(key: K) => T} compute */
+export function remembered(known, key, compute) {
+  if (!known.has(key)) known.set(key, compute(key));
+  return /** @type {T} */ (known.get(key));
+}

@@ -160,6 +160,11 @@ impl Handle {
         Ok(fingerprint)
     }
 
+    /// The text that a person sees in it, cut at about `limit` characters.
+    pub async fn text(&self, limit: usize) -> Result<String> {
+        self.document.call("textOf", (self.id, limit)).await
+    }
+
     /// Why this is no longer what the last snapshot showed, if it is not. An element that was `acted` on may have
     /// changed its own label.
     pub async fn change_since_snapshot(&self, acted: bool) -> Result<Option<String>> {

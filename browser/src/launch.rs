@@ -63,6 +63,8 @@ pub struct LaunchOptions {
     /// Paint as soon as something changes rather than sixty times a second. Frames come sooner, but an animated
     /// page then keeps a core busy, so this suits only a browser that does not sit idle.
     pub unpaced: bool,
+    /// Resolve no host, so that a saved page cannot reach the site that it came from.
+    pub offline: bool,
 }
 
 pub(crate) struct Process {
@@ -143,6 +145,9 @@ fn command(executable: &std::path::Path, options: &LaunchOptions, scratch: &Temp
             "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
         );
         command.arg(format!("--window-size={width},{height}"));
+    }
+    if options.offline {
+        command.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]);
     }
     if options.unpaced {
         command.arg("--disable-frame-rate-limit");

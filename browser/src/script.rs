@@ -20,6 +20,8 @@ const MODULES: &[&str] = &[
     include_str!("../js/tree.js"),
     include_str!("../js/aria.js"),
     include_str!("../js/secrets.js"),
+    include_str!("../js/rows.js"),
+    include_str!("../js/titles.js"),
     include_str!("../js/describe.js"),
     include_str!("../js/frames.js"),
     include_str!("../js/outline.js"),

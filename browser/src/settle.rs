@@ -22,6 +22,12 @@ impl Page {
         if tell_page { self.main_frame().await?.call("beginAction", ()).await } else { Ok(()) }
     }
 
+    /// Whether a timer, a spinner or an unfinished document in any frame suggests that more is to come.
+    pub async fn may_change(&self) -> Result<bool> {
+        let answers = self.ask_all(|document| document.call::<bool, _>("mayChange", ())).await?;
+        Ok(answers.iter().any(|(_, may)| *may))
+    }
+
     /// Whether a document or a request that the last action started is still on its way.
     pub fn is_loading(&self) -> bool {
         busy(&mut self.context.shared.model.lock(), &self.context.id).is_some()

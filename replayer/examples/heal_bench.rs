@@ -3,6 +3,8 @@
 //! `heal_bench DIR [--verbose]`, where DIR holds `pages.jsonl.gz` and `cases.jsonl` in the Similo data's format. Each
 //! case is tried as it is, and again with the right answer taken off the page. The last line is JSON, in percent.
 
+mod tally;
+
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs::File;
@@ -11,9 +13,10 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use reenact_bundle_format::{Element, Fingerprint, Rect};
-use reenact_replayer::heal::{self, Verdict};
+use reenact_replayer::heal;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use tally::Tally;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -81,76 +84,37 @@ struct Case {
     disputed: bool,
 }
 
-#[derive(Default)]
-struct Counts {
-    cases: u32,
-    right: u32,
-    wrong: u32,
-    gone: u32,
-    answered_when_gone: u32,
-}
-
-impl Counts {
-    fn add(&mut self, right: Option<bool>, answered_when_gone: Option<bool>) {
-        self.cases += 1;
-        self.right += u32::from(right == Some(true));
-        self.wrong += u32::from(right == Some(false));
-        self.gone += u32::from(answered_when_gone.is_some());
-        self.answered_when_gone += u32::from(answered_when_gone == Some(true));
-    }
-
-    fn percentages(&self) -> serde_json::Value {
-        let percent = |count: u32, of: u32| (f64::from(count) * 10_000.0 / f64::from(of.max(1))).round() / 100.0;
-        serde_json::json!({
-            "right": percent(self.right, self.cases),
-            "wrong": percent(self.wrong, self.cases),
-            "answered_when_gone": percent(self.answered_when_gone, self.gone),
-        })
-    }
-}
-
 fn lines<T: DeserializeOwned>(reader: impl Read) -> serde_json::Result<Vec<T>> {
     serde_json::Deserializer::from_reader(BufReader::new(reader)).into_iter().collect()
 }
 
-fn explain(id: &str, outcome: &str, verdict: &Verdict, candidates: &[Element]) {
-    match (verdict, verdict.index()) {
-        (Verdict::Refused(refusal), _) => println!("{id} {outcome}: {refusal}"),
-        (_, index) => println!("{id} {outcome}: {:?}", index.map(|index| (index, heal::describe(&candidates[index])))),
-    }
-}
-
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = std::env::args().nth(1).ok_or("usage: heal_bench DIR [--verbose]")?;
-    let verbose = std::env::args().any(|argument| argument == "--verbose");
     let open = |name| File::open(Path::new(&folder).join(name)).map_err(|error| format!("{folder}/{name}: {error}"));
     let pages: BTreeMap<String, Vec<Element>> = lines::<Page>(MultiGzDecoder::new(open("pages.jsonl.gz")?))?
         .into_iter()
         .map(|page| (page.site, page.candidates.into_iter().map(Element::from).collect()))
         .collect();
-    let (mut total, mut sites) = (Counts::default(), BTreeMap::<String, Counts>::new());
+    let (mut total, mut sites) = (Tally::default(), BTreeMap::<String, Tally>::new());
     for case in lines::<Case>(open("cases.jsonl")?)?.into_iter().filter(|case| !case.disputed) {
         let page = pages.get(&case.site).ok_or_else(|| format!("no page for {}", case.site))?;
         let fingerprint = Fingerprint { element: case.target.into(), ..Fingerprint::default() };
-        let verdict = heal::locate(&fingerprint, page);
-        let right = verdict.index().map(|index| case.accept.contains(&index));
-        if verbose && right != Some(true) {
-            explain(&case.id, if right.is_some() { "WRONG" } else { "REFUSED" }, &verdict, page);
-        }
-        let answered_when_gone = (!case.has_twin).then(|| {
+        let site = sites.entry(case.site).or_default();
+        let mut attempt = |candidates: &[Element], is_gone: bool| {
+            let verdict = heal::locate(&fingerprint, candidates);
+            let is_right = verdict.index().map(|index| !is_gone && case.accept.contains(&index));
+            tally::explain(&case.id, is_gone, is_right, &verdict, candidates);
+            total.add(is_gone, is_right);
+            site.add(is_gone, is_right);
+        };
+        attempt(page, false);
+        if !case.has_twin {
             let kept = page.iter().enumerate().filter(|(index, _)| !case.remove.contains(index));
-            let rest: Vec<_> = kept.map(|(_, element)| element.clone()).collect();
-            let verdict = heal::locate(&fingerprint, &rest);
-            if verbose && verdict.index().is_some() {
-                explain(&case.id, "ANSWERED WHEN GONE", &verdict, &rest);
-            }
-            verdict.index().is_some()
-        });
-        total.add(right, answered_when_gone);
-        sites.entry(case.site).or_default().add(right, answered_when_gone);
+            attempt(&kept.map(|(_, element)| element.clone()).collect::<Vec<_>>(), true);
+        }
     }
-    for (site, counts) in &sites {
-        println!("{site:<16}{:>4} cases  {}", counts.cases, counts.percentages());
+    for (site, tally) in &sites {
+        println!("{site:<16}{tally}");
     }
     println!("{}", total.percentages());
     Ok(())

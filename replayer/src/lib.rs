@@ -1,6 +1,7 @@
 //! Replay: finding a recorded target again on a page that may have changed, and refusing when that would be a guess.
 
 mod adapt;
+pub mod by_intent;
 pub mod cache;
 mod diverge;
 mod expect;

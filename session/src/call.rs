@@ -6,6 +6,7 @@ use std::sync::Arc;
 use reenact_browser::{Download, Page, Selector};
 use reenact_bundle_format::{Action, Failure, fs};
 use reenact_recorder::{Done, Executor, Locate, Request};
+use reenact_replayer::cache::Lesson;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::session::Session;
@@ -74,6 +75,10 @@ impl Call {
 
     pub async fn perform(&self, request: Request<'_>) -> Result<Reply> {
         let done = self.executor().await?.perform(request).await?;
+        // The action is done, so a cache that cannot be written is no reason to call it failed.
+        if let Err(error) = self.caller.cache()?.learn(&Lesson::from_step(&done.step)) {
+            self.session.notify(error.to_string());
+        }
         self.reply_to(done)
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use reenact_browser::LaunchOptions;
 use reenact_bundle_format::{Failure, SigningKey};
+use reenact_replayer::cache::Cache;
 use reenact_verifier::{Author, Trust};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,9 @@ pub struct Globals {
     /// A file of public keys never to trust, one a line
     #[arg(long, global = true, env = "REENACT_REVOKED", value_name = "FILE")]
     pub revoked: Option<PathBuf>,
+    /// The intent cache's file [default: the session's own]
+    #[arg(long, global = true, env = "REENACT_CACHE", value_name = "FILE")]
+    pub cache: Option<PathBuf>,
     /// The name to put in the evidence [default: user@host]
     #[arg(long, global = true, env = "REENACT_OPERATOR", value_name = "NAME")]
     pub operator: Option<String>,
@@ -78,6 +82,12 @@ impl Caller {
     /// The folder of the session's state.
     pub fn session_folder(&self) -> Result<PathBuf> {
         self.home.session_folder(self.session_name())
+    }
+
+    /// The intent cache that the caller chose, or the session's.
+    pub fn cache(&self) -> Result<Cache> {
+        let chosen = self.options.cache.as_ref().map(|path| self.path(path));
+        Ok(Cache::at(chosen.unwrap_or(self.session_folder()?.join("cache.sqlite"))))
     }
 
     /// The value that the caller's environment gives for a secret.

@@ -53,6 +53,14 @@ impl Refs {
         version == self.version && !self.elements.iter().any(|(_, used)| used.load(Ordering::Relaxed))
     }
 
+    /// A ref for one more element. The others stay good.
+    pub fn add(&mut self, handle: Handle) -> String {
+        // The numbers of refs that have expired are not given out again.
+        self.version += u32::from(self.elements.is_empty());
+        self.elements.push((handle, Arc::default()));
+        format!("@v{}:e{}", self.version, self.elements.len())
+    }
+
     pub fn resolve(&self, name: &str) -> Result<Ref> {
         let parse = || {
             let (version, number) = name.strip_prefix("@v")?.split_once(":e")?;

@@ -5,6 +5,8 @@ mod demo;
 mod driving;
 mod evidence;
 mod export;
+mod healing;
+mod intents;
 mod recording;
 mod replay;
 mod report;

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod batch;
+mod cache;
 mod checks;
 mod choose;
 mod control;
@@ -12,6 +13,7 @@ mod dialog;
 mod eval;
 mod export;
 mod goal;
+mod intent;
 mod key;
 mod keyboard;
 mod logs;
@@ -99,6 +101,8 @@ commands! {
     Check(choose::Check),
     Uncheck(choose::Uncheck),
     UploadFile(upload::UploadFile),
+    Act(intent::Act),
+    FindBest(intent::FindBest),
     Scroll(viewport::Scroll),
     SetViewport(viewport::SetViewport),
     Dialog(dialog::Dialog),
@@ -128,6 +132,8 @@ commands! {
     RecordStop(record::RecordStop),
     Recordings(recordings::Recordings),
     Replay(replay::Replay),
+    #[command(subcommand)]
+    Cache(cache::Cache),
     Daemon(daemon_control::Daemon),
     #[command(subcommand)]
     Session(sessions::Sessions),
