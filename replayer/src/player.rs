@@ -8,6 +8,7 @@ use reenact_bundle_format::{Action, Attachment, Failure, Step, fs, salt};
 use reenact_recorder::{Done, Executor, Locate, Request, Secret};
 
 use crate::Flow;
+use crate::cache::{Cache, Lesson};
 use crate::expect::AsRecorded;
 use crate::flow::Scripted;
 use crate::heal::Refusal;
@@ -28,6 +29,9 @@ pub(crate) struct Player<'a> {
     pub early_downloads: usize,
     /// Why the last step's target was not found.
     pub refusal: Option<Refusal>,
+    pub cache: &'a Cache,
+    /// What the cache is to learn if the run passes.
+    pub lessons: Vec<Lesson>,
 }
 
 impl Player<'_> {
@@ -52,12 +56,12 @@ impl Player<'_> {
             Action::Upload { files } => files.iter().map(|file| self.unpack(file)).collect::<Result<_, _>>()?,
             _ => Vec::new(),
         };
-        let locator = |target: &Option<reenact_bundle_format::Target>| {
-            target.as_ref().map(|target| Recorded::new(target.fingerprint.clone()))
-        };
+        let (cache, timeout) = (self.cache, self.timeout.unwrap_or(self.default_timeout));
+        let [target, drop_target] = [&step.target, &step.drop_target]
+            .map(|target| target.as_ref().map(|target| Recorded::new(&target.fingerprint, &step.url, cache, timeout)));
         // A lone key's going down or up goes to whatever has the focus.
         let aimed = !matches!(action, Action::KeyDown { .. } | Action::KeyUp { .. });
-        let (target, drop_target) = (locator(&step.target).filter(|_| aimed), locator(&step.drop_target));
+        let target = target.filter(|_| aimed);
         let expect =
             AsRecorded { recorded: step, early_tabs: self.tabs.surplus(), early_downloads: self.early_downloads };
         let request = Request {
@@ -68,6 +72,9 @@ impl Player<'_> {
             ..self.request(action, None)
         };
         let done = self.executor.perform(request).await?;
+        let found = [(&target, &done.step.target), (&drop_target, &done.step.drop_target)];
+        self.lessons.extend(found.into_iter().filter_map(|(sought, found)| sought.as_ref()?.lesson(found.as_ref()?)));
+        self.lessons.extend(Lesson::from_step(&done.step));
         self.refusal = [target, drop_target].iter().flatten().find_map(Recorded::refusal);
         self.tabs.opened(&step.effects.opened, &done.step.effects.opened);
         self.early_downloads =

@@ -11,6 +11,7 @@ use reenact_report::divergence::Change;
 use zeroize::Zeroizing;
 
 use crate::adapt::Adapter;
+use crate::cache::Cache;
 use crate::diverge::{Diverged, change_made_by};
 use crate::flow::Cue;
 use crate::player::Player;
@@ -27,6 +28,7 @@ pub struct Settings {
     pub strict: bool,
     pub lead_in: bool,
     pub evidence: Option<Evidence>,
+    pub cache: Cache,
 }
 
 pub struct Evidence {
@@ -95,11 +97,17 @@ impl<'a> Replay<'a> {
             tabs: Tabs::new(&page),
             early_downloads: 0,
             refusal: None,
+            cache: &self.settings.cache,
+            lessons: Vec::new(),
         };
         let goal = executor.goal();
         let diverged = self.play(&mut player).await;
         executor.set_goal(goal);
         let mut outcome = self.outcome(diverged.as_ref());
+        if outcome.status != RunStatus::Failed {
+            // A cache that cannot be written costs later runs some time, and this one nothing.
+            outcome.details.extend(self.settings.cache.learn(&player.lessons).err().map(|error| error.to_string()));
+        }
         if let Some(recording) = recording {
             outcome.bundle = Some(self.seal(executor, &recording, outcome.status, output).await?);
         }

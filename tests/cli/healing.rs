@@ -22,7 +22,9 @@ async fn show(page: &Page, html: &str) -> Option<Fingerprint> {
 /// What the healer makes of the page, both from all of it and from the target's namesakes alone.
 async fn result(page: &Page, recorded: &Fingerprint, marked: Option<&Fingerprint>) -> (&'static str, Verdict) {
     let is_marked = |found: &Element| {
-        marked.is_some_and(|it| found.path.starts_with(&it.element.path) && found.context.frames == it.element.context.frames)
+        marked.is_some_and(|it| {
+            found.path.starts_with(&it.element.path) && found.context.frames == it.element.context.frames
+        })
     };
     let namesakes = page.candidates(Some(&recorded.element)).await.unwrap().elements;
     let all = page.candidates(None).await.unwrap().elements;
@@ -44,13 +46,16 @@ async fn each_redesign_is_followed_or_refused_as_it_should_be() {
     let mut faults = vec![];
     let cases: Vec<_> = include_str!("../../fixtures/healing/redesigns.txt").split("\n== ").skip(1).collect();
     for case in &cases {
-        let [title, before, "--", after] = case.trim().lines().collect::<Vec<_>>()[..] else { panic!("malformed: {case}") };
+        let [title, before, "--", after] = case.trim().lines().collect::<Vec<_>>()[..] else {
+            panic!("malformed: {case}")
+        };
         let recorded = show(&page, before).await.unwrap_or_else(|| panic!("nothing is marked in {title}"));
         let (unchanged, verdict) = result(&page, &recorded, Some(&recorded)).await;
         faults.extend((unchanged != "same").then(|| format!("{title}, unchanged: {unchanged}: {verdict:?}")));
         let marked = show(&page, after).await;
         let (changed, verdict) = result(&page, &recorded, marked.as_ref()).await;
-        let as_expected = title.starts_with(changed) || (title.starts_with("found") && ["same", "healed"].contains(&changed));
+        let as_expected =
+            title.starts_with(changed) || (title.starts_with("found") && ["same", "healed"].contains(&changed));
         faults.extend((!as_expected).then(|| format!("{title}: {changed}: {verdict:?}")));
     }
     browser.close().await;
@@ -59,7 +64,10 @@ async fn each_redesign_is_followed_or_refused_as_it_should_be() {
 
 /// Every button reports its click to the server, by its `data-is`.
 fn publish(site: &Site, html: &str) -> String {
-    site.page("/", &format!("{html}<script>onclick = (e) => new Image().src = '/clicked/' + e.target.dataset.is</script>"))
+    site.page(
+        "/",
+        &format!("{html}<script>onclick = (e) => new Image().src = '/clicked/' + e.target.dataset.is</script>"),
+    )
 }
 
 /// Records a click on the only button of `html`.
@@ -71,7 +79,10 @@ fn record_click(lab: &Lab, site: &Site, html: &str) -> String {
 fn replay(lab: &Lab, site: &Site, bundle: &str, timeout: &str) -> (Value, Vec<String>) {
     let earlier = site.requests().len();
     let run = lab.run(&["replay", bundle, "--timeout", timeout]).json["runs"][0].clone();
-    let clicked = site.requests()[earlier..].iter().filter_map(|request| Some(request.strip_prefix("GET /clicked/")?.to_owned())).collect();
+    let clicked = site.requests()[earlier..]
+        .iter()
+        .filter_map(|request| Some(request.strip_prefix("GET /clicked/")?.to_owned()))
+        .collect();
     (run, clicked)
 }
 

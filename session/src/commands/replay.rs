@@ -140,6 +140,7 @@ impl Replay {
             timeout: caller.options.timeout.map(Duration::from_millis),
             default_timeout: caller.timeout(),
             strict: self.strict,
+            cache: caller.cache()?,
             lead_in: !caller.options.no_narration_delay,
             evidence: (!self.no_evidence).then(evidence).transpose()?,
         })
