@@ -84,6 +84,12 @@ impl Pair<'_> {
         {
             return Err(Contradiction::Verb.reason());
         }
+        let chooses_otherwise = |(a, b): (&Address, &Address)| a.same_path(b) && a.queries_conflict(b);
+        if self.old.name.has_verb()
+            && self.old.address.as_ref().zip(self.new.address.as_ref()).is_some_and(chooses_otherwise)
+        {
+            return Err("it leads to another choice");
+        }
         let action = |profile: &Profile| profile.address.as_ref().map(Address::slug).filter(Words::has_verb);
         match action(self.old).zip(action(self.new)) {
             Some((old, new)) if other_action(&old, &new) => Err("it leads to another action"),

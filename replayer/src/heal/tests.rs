@@ -190,6 +190,7 @@ fn a_link_is_known_by_where_it_leads() {
     check(Healed, [link("Help", "/support")], [link("Support", "/support")]);
     check(Healed, [link("Pricing", "/pricing")], [link("Pricing", "/plans")]);
     check(Refused, [link("Help", "#")], [link("Support", "#")]);
+    check(Refused, [link("Choose", "/buy?plan=free")], [link("Choose", "/buy?plan=pro")]);
     check(Refused, [link("Approve", "/decide")], [link("Reject", "/decide")]);
     check(Refused, [link("Go", "/item/3/edit")], [link("Go", "/item/3/delete")]);
     check(
