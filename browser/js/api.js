@@ -6,7 +6,7 @@ import { checkedOf, textOf, valueOf } from './aria.js';
 import { watch } from './capture.js';
 import { catchUp, chosenBytes, chosenFile, watchChooser } from './capture-keys.js';
 import { elementsMatch, showsText, validationErrors, watchValidation } from './checks.js';
-import { candidates, describe, fingerprint } from './describe.js';
+import { candidates, describe, fingerprint, standIns } from './describe.js';
 import { chooseOptions, fieldOf, findOptions, focusOn, scrollBox, setPicker, traitsOf } from './fields.js';
 import { adoptFrame, frameIdOf, placeOfFrame } from './frames.js';
 import { arm, disarm, listenForInput } from './guard.js';
@@ -55,6 +55,7 @@ const api = {
     return element && element !== document.body ? [handleOf(element), frameIdOf(element) ?? null] : null;
   },
   candidates,
+  standIns,
   describe: byHandle(describe),
   fingerprint: byHandle(fingerprint),
   textOf: byHandle(textOf),

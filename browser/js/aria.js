@@ -16,7 +16,7 @@ const INPUT_ROLES = {
   button: 'button', checkbox: 'checkbox', file: 'button', hidden: '', image: 'button', number: 'spinbutton',
   radio: 'radio', range: 'slider', reset: 'button', search: 'searchbox', submit: 'button',
 };
-const CONTROL_ROLES = new Set([
+export const CONTROL_ROLES = new Set([
   'button', 'checkbox', 'combobox', 'link', 'listbox', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option',
   'radio', 'searchbox', 'slider', 'spinbutton', 'switch', 'tab', 'textbox', 'treeitem',
 ]);

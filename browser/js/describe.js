@@ -1,6 +1,6 @@
 // Describes elements as a person would, for fingerprints and for a replay's candidates.
 
-import { isControl, isDisabled, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
+import { CONTROL_ROLES, isControl, isDisabled, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
 import { Rows, siblingsOf } from './rows.js';
 import { Titles } from './titles.js';
 import { faceOf, handleOf, parentOf, queryAll, rectOf, remembered, tidy } from './tree.js';
@@ -167,11 +167,22 @@ function first(list, count, wanted) {
  * @param {{tag: string, role: string, name: string} | null} like
  */
 export function candidates(like) {
+  return describeAll((element) => {
+    if (!like) return true;
+    return roleOf(element) === like.role && (like.role || element.localName === like.tag) && nameOf(element) === like.name;
+  });
+}
+
+/** What could take the place of an element of this role. Only a control can stand in for one. @param {string} role */
+export function standIns(role) {
+  return describeAll((element) => !CONTROL_ROLES.has(role) || isControl(element) || invitesClick(element));
+}
+
+/** @param {(element: Element) => unknown} wanted */
+function describeAll(wanted) {
   const pass = new Pass();
-  const alike = (/** @type {Element} */ element) =>
-    !like || (roleOf(element) === like.role && (like.role || element.localName === like.tag) && nameOf(element) === like.name);
   return queryAll('*')
-    .filter((element) => !UNRENDERED.has(element.localName) && alike(element))
+    .filter((element) => !UNRENDERED.has(element.localName) && wanted(element))
     .filter((element) => faceOf(element) || element.matches('input[type=file]'))
     .map((element) => [handleOf(element), pass.describe(element)]);
 }

@@ -39,10 +39,12 @@ export function placeOfFrame(element) {
 /** @param {Element} owner */
 function frameIdentity(owner) {
   const [frames, titles] = [queryAll('iframe, frame'), new Titles()];
-  const same = (/** @type {Element} */ other) => (/** @type {string} */ name) => other.getAttribute(name) === owner.getAttribute(name);
+  // Numbers in a name or an id are often new at each visit.
+  const markup = (/** @type {Element} */ e) =>
+    [e.getAttribute('src'), e.getAttribute('title'), `${e.getAttribute('name')} ${e.id}`.replace(/\d+/g, '')].join();
   const { heading } = titles.heading(owner);
   const isTwin = (/** @type {Element} */ other) =>
-    other !== owner && ['src', 'srcdoc', 'title', 'name', 'id'].every(same(other)) && titles.heading(other).heading === heading;
+    other !== owner && markup(other) === markup(owner) && titles.heading(other).heading === heading;
   return {
     name: tidy(owner.getAttribute('name')),
     title: tidy(owner.getAttribute('title') ?? owner.getAttribute('aria-label')),

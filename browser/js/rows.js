@@ -186,6 +186,7 @@ function captionOf(own, counts) {
   const follows = own.matches('[type=checkbox], [type=radio]');
   const step = (/** @type {Node} */ node) => (follows ? node.nextSibling : node.previousSibling);
   const ends = (/** @type {Node} */ node) => node instanceof Element && (counts.has(node) || node.matches('h1, h2, h3, h4, h5, h6'));
+  /** @type {Node[]} */
   const nodes = [];
   for (let node = step(own); node && nodes.length < 8 && !ends(node); node = step(node)) {
     if (node.nodeName === 'BR' && nodes.some((seen) => seen.textContent?.trim())) break;

@@ -123,9 +123,19 @@ impl Page {
             self.adopt_closed_roots().await?;
         }
         let like = like.map(|like| json!({ "tag": like.tag, "role": like.role, "name": like.name }));
+        self.describe_all("candidates", json!(like)).await
+    }
+
+    /// Every visible element that could take the place of one with this role.
+    pub async fn stand_ins(&self, role: &str) -> Result<Candidates> {
+        self.adopt_closed_roots().await?;
+        self.describe_all("standIns", json!(role)).await
+    }
+
+    async fn describe_all(&self, function: &'static str, argument: serde_json::Value) -> Result<Candidates> {
         let mut all = Candidates::default();
         for (placed, found) in
-            self.ask_all(|document| document.call::<Vec<(u32, Element)>, _>("candidates", (like.clone(),))).await?
+            self.ask_all(|document| document.call::<Vec<(u32, Element)>, _>(function, (argument.clone(),))).await?
         {
             let frames = placed.identities();
             for (id, mut element) in found {

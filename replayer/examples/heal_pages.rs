@@ -70,8 +70,8 @@ async fn score(page: &Page, site: &Path, controls: &mut Tally, all: &mut Tally) 
         recorded.push(fingerprint(page, case.old_action_xpath.as_ref().unwrap_or(&case.old_xpath)).await?);
     }
     open(page, &site.join("new.html")).await?;
-    let candidates = page.candidates(None).await?.elements;
     for (case, recorded) in cases.iter().zip(recorded) {
+        let candidates = page.stand_ins(&recorded.element.role).await?.elements;
         let mut right = vec![];
         for xpath in case.new_xpath.iter().chain(&case.new_action_xpath) {
             right.push(fingerprint(page, xpath).await?.element.path);

@@ -32,7 +32,7 @@ impl ByIntent {
 
     /// Looks once.
     pub async fn look(&self, page: &Page, gate: &Gate) -> reenact_browser::Result<Option<Handle>> {
-        let candidates = page.candidates(None).await?;
+        let candidates = page.stand_ins(if self.intent == Intent::MainContent { "main" } else { "button" }).await?;
         let elements = gate.scrub_all(&candidates.elements);
         let focus = match page.focused().await? {
             Some(focused) => Some(focused.fingerprint().await?.element),

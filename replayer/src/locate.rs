@@ -16,6 +16,8 @@ const REST: Duration = Duration::from_millis(500);
 /// Some pages always have a timer or a spinner, and are not waited for beyond this.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+const STILL_LOADING: &str = "not there as recorded, and the page is still loading";
+
 pub struct Recorded<'a> {
     fingerprint: &'a Fingerprint,
     /// The page that the step begins on.
@@ -62,17 +64,22 @@ impl<'a> Recorded<'a> {
         }
         // Asked first: a page that finishes just after its elements were read is not at rest as they show it.
         let (loading, restless) = (page.is_loading(), page.may_change().await?);
-        let candidates = page.candidates(None).await?;
+        let has_waited = self.has_waited(loading, restless);
+        if has_waited == Some(false) {
+            return Ok(Search::Waiting(STILL_LOADING.into()));
+        }
+        let candidates = page.stand_ins(&self.fingerprint.element.role).await?;
         let elements = gate.scrub_all(&candidates.elements);
         let (index, heal) = match heal::locate(self.fingerprint, &elements) {
             Verdict::Same(index) => (index, None),
             Verdict::Healed(index, heal)
-                if self.has_waited(loading, restless, self.is_remembered(&elements, index)) =>
+                if has_waited.is_some() || (!loading && !restless && self.is_remembered(&elements, index)) =>
             {
                 (index, Some(heal))
             }
             Verdict::Healed(..) => {
-                return Ok(Search::Waiting("not there as recorded, and the page is still loading".into()));
+                *self.state.lock() = State { offered: Some((Instant::now(), Instant::now())), ..State::default() };
+                return Ok(Search::Waiting(STILL_LOADING.into()));
             }
             Verdict::Refused(refusal) => {
                 *self.state.lock() = State { refusal: Some(refusal), ..State::default() };
@@ -91,15 +98,14 @@ impl<'a> Recorded<'a> {
         remembered.is_some_and(|it| heal::locate(&it, &elements[index..=index]) == Verdict::Same(0))
     }
 
-    fn has_waited(&self, loading: bool, restless: bool, remembered: bool) -> bool {
-        let (now, mut state) = (Instant::now(), self.state.lock());
-        state.refusal = None;
-        let (offered, rested) = state.offered.get_or_insert((now, now));
+    /// Whether the changed element that is on offer, if one is, may now be taken.
+    fn has_waited(&self, loading: bool, restless: bool) -> Option<bool> {
+        let mut state = self.state.lock();
+        let (offered, rested) = state.offered.as_mut()?;
         if loading || restless {
-            *rested = now;
+            *rested = Instant::now();
         }
-        let at_rest = !restless && (remembered || now - *rested >= REST);
-        !loading && (at_rest || now - *offered >= PATIENCE.min(self.timeout / 2))
+        Some(!loading && (rested.elapsed() >= REST || offered.elapsed() >= PATIENCE.min(self.timeout / 2)))
     }
 }
 

@@ -27,7 +27,7 @@ async fn result(page: &Page, recorded: &Fingerprint, marked: Option<&Fingerprint
         })
     };
     let namesakes = page.candidates(Some(&recorded.element)).await.unwrap().elements;
-    let all = page.candidates(None).await.unwrap().elements;
+    let all = page.stand_ins(&recorded.element.role).await.unwrap().elements;
     let verdict = heal::locate(recorded, &all);
     let result = match (heal::locate(recorded, &namesakes), &verdict) {
         (Verdict::Same(index), _) if !is_marked(&namesakes[index]) => "wrong among its namesakes",

@@ -71,14 +71,13 @@ pub fn describe(element: &Element) -> String {
         .frames
         .last()
         .and_then(|frame| [&frame.title, &frame.name, &frame.url].into_iter().find(|text| !text.is_empty()));
+    let key = row::key_of(element).or(context.row.first().map(String::as_str)).filter(|key| *key != name).unwrap_or("");
     let places = [
-        (
-            "in the row ",
-            row::key_of(element).or(context.row.first().map(String::as_str)).filter(|key| *key != name).unwrap_or(""),
-        ),
+        ("in the row ", if context.row.is_empty() { "" } else { key }),
         ("in the dialog ", &context.dialog),
         ("in ", &context.group),
         ("under ", &context.heading),
+        ("beside ", key),
     ];
     let place = places.into_iter().find(|(_, text)| !text.is_empty());
     let parts = [Some(("", name)), place, frame.map(|frame| ("in the frame ", frame.as_str()))];

@@ -3,16 +3,16 @@
 
 use super::address::Address;
 use super::changes::same_markup;
-use super::profile::{IDENTIFIERS, Kind, Profile, is_generated, name_of};
+use super::profile::{Kind, Profile, name_of};
 use super::score::{Rarity, Score};
 use super::target::{Objection, Target};
 use super::wording::{Contradiction, Wording, compare, only_in, other_action};
 use super::words::{Word, Words};
 
 /// The [`Score::place`] of an element that is in the same part of the page.
-const SAME_AREA: f64 = 0.45;
+pub(super) const SAME_AREA: f64 = 0.45;
 /// The [`Score::place`] of an element that has hardly moved.
-const SAME_SPOT: f64 = 0.6;
+pub(super) const SAME_SPOT: f64 = 0.6;
 /// Vertical distances, in pixels: about half a screen, and two screens.
 const NEAR: f64 = 400.0;
 const FAR: f64 = 1500.0;
@@ -27,7 +27,7 @@ pub(crate) fn check(target: &Target, new: &Profile, score: &Score, rarity: &Rari
     let found = match wording {
         _ if old.is_record() && new.is_record() && old.element.tag == new.element.tag => true,
         _ if old.is_region() && new.is_region() && pair.is_same_region() => true,
-        _ if nameless => pair.markup_agrees()?,
+        _ if nameless => super::nameless::markup_agrees(&pair)?,
         Wording::Equal | Wording::Equivalent => identified || pair.name_suffices(wording),
         _ if target.is_translated(new) && !other_action(&old.name, &new.name) => {
             target.is_sole_holder_of_identifier(new) || pair.address_suffices()
@@ -55,14 +55,14 @@ pub(crate) fn check(target: &Target, new: &Profile, score: &Score, rarity: &Rari
     }
 }
 
-struct Pair<'a> {
-    target: &'a Target<'a>,
-    old: &'a Profile<'a>,
-    new: &'a Profile<'a>,
-    score: &'a Score,
-    rarity: &'a Rarity<'a>,
+pub(super) struct Pair<'a> {
+    pub target: &'a Target<'a>,
+    pub old: &'a Profile<'a>,
+    pub new: &'a Profile<'a>,
+    pub score: &'a Score,
+    pub rarity: &'a Rarity<'a>,
     /// They share an identifier that an author chose.
-    identified: bool,
+    pub identified: bool,
 }
 
 impl Pair<'_> {
@@ -149,7 +149,7 @@ impl Pair<'_> {
     }
 
     /// A link that leads to the same page from the same part of this one is the same link, whatever it is called.
-    fn address_suffices(&self) -> bool {
+    pub fn address_suffices(&self) -> bool {
         let (old, new) = (self.old, self.new);
         let Some(address) = old.address.as_ref().filter(|_| old.same_page(new)) else { return false };
         let named = |profile: &Profile| address.slug().overlap(&profile.name) > 0.0;
@@ -237,73 +237,5 @@ impl Pair<'_> {
                     && !old.attribute("type").is_empty()
                     && old.attribute("type") != "text"
                     && old.attribute("type") == new.attribute("type")))
-    }
-
-    /// Where a name is lacking on either side, the markup has to speak.
-    fn markup_agrees(&self) -> Result<bool, Objection> {
-        let (old, new, score) = (self.old, self.new, self.score);
-        let same_kind = old.kind == new.kind && old.element.tag == new.element.tag;
-        let comparable = same_kind || self.identified || score.place >= SAME_AREA || old.same_page(new);
-        if !comparable {
-            return Ok(false);
-        }
-        let (was, is) = (old.purpose(), new.purpose());
-        if !old.kind.is_field() && !old.same_page(new) && other_action(was, is) {
-            return Err(Contradiction::Verb.reason());
-        }
-        let both_nameless = old.name.is_empty() && new.name.is_empty();
-        let (old_icon, new_icon) = (old.attribute("icon"), new.attribute("icon"));
-        let same_verb = was.list.iter().any(|word| word.is_verb() && is.has(&word.stem));
-        let redrawn = !old_icon.is_empty() && !new_icon.is_empty() && old_icon != new_icon;
-        if both_nameless && redrawn && !same_verb && !old.same_page(new) {
-            return Err("it shows another icon");
-        }
-        if old.address.is_some() && new.address.is_some() && !old.same_page(new) && !self.identified {
-            return Ok(false);
-        }
-        if old.kind == Kind::Toggle && !self.target.is_in_row() && old.attribute("value") != new.attribute("value") {
-            return Err("it stands for another value");
-        }
-        let same_icon = same_kind && !old_icon.is_empty() && old_icon == new_icon;
-        let same = |name| !old.attribute(name).is_empty() && old.attribute(name) == new.attribute(name);
-        let same_id = same("id") || same("name");
-        let plain_classes = |a: &Profile, b: &Profile| {
-            a.attribute("class").split(' ').any(|class| {
-                !class.is_empty()
-                    && !is_generated(class)
-                    && !b.attribute("class").split(' ').any(|other| other == class)
-            })
-        };
-        if both_nameless
-            && old.kind == Kind::Button
-            && !(self.identified || same_icon || same_verb)
-            && plain_classes(old, new)
-            && plain_classes(new, old)
-        {
-            return Err("it shows another icon");
-        }
-        let same_look = both_nameless && same_kind && (score.classes >= 0.6 || same_id);
-        let in_row = same_kind && self.target.is_in_row() && (old.kind.is_field() || same_look);
-        let unchanged = both_nameless && same_kind && same_markup(old, new);
-        let says_the_same =
-            same_verb && old.kind.is_field() == new.kind.is_field() && (same_kind || new.kind.is_clickable());
-        Ok(self.identified
-            || self.address_suffices()
-            || same_icon
-            || in_row
-            || (same_kind && old.kind.is_field() && same("name"))
-            || unchanged
-            || (score.place >= SAME_SPOT && same_look && (score.surroundings_agree || self.rarity.classes_are_rare()))
-            || (score.place >= SAME_AREA && (says_the_same || self.identifier_says_the_same())))
-    }
-
-    /// `menu` and `menuButton`, or a link "Cart" and an icon with the id `cart`.
-    fn identifier_says_the_same(&self) -> bool {
-        let labels = |profile: &Profile| {
-            let identifiers = IDENTIFIERS.iter().filter_map(|name| profile.identifier(name));
-            identifiers.map(Words::of_identifier).chain([profile.name.clone()]).collect::<Vec<_>>()
-        };
-        let new = labels(self.new);
-        labels(self.old).iter().any(|old| new.iter().any(|new| old.overlap(new) == 1.0))
     }
 }

@@ -9,6 +9,7 @@ mod changes;
 mod context;
 mod identity;
 mod lexicon;
+mod nameless;
 mod profile;
 mod row;
 mod score;

@@ -83,7 +83,10 @@ impl<'a> Seen<'a> {
             name: Phrases::new([name_of(element)]),
             markup: Phrases::new(markup.map(|name| attribute(element, name))),
             setting: Phrases::new(
-                [&context.dialog, &context.group, &context.heading, &element.nearby].map(String::as_str),
+                [&context.dialog, &context.group, &context.heading, &element.nearby]
+                    .into_iter()
+                    .chain(&context.beside)
+                    .map(String::as_str),
             ),
             in_focused_form: focused_form.map(|form| form_of(element) == Some(form)),
         }
