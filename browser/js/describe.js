@@ -1,6 +1,6 @@
 // Describes elements as a person would, for fingerprints and for a replay's candidates.
 
-import { CONTROL_ROLES, isControl, isDisabled, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
+import { CONTROL_ROLES, hasIcon, isControl, isDisabled, labelOf, nameOf, roleOf, textOf, UNRENDERED } from './aria.js';
 import { Rows, siblingsOf } from './rows.js';
 import { Titles } from './titles.js';
 import { faceOf, handleOf, parentOf, queryAll, rectOf, remembered, tidy } from './tree.js';
@@ -125,7 +125,8 @@ export function describe(element) {
 /** The element, with those that it could be mistaken for. @param {Element} element */
 export function fingerprint(element) {
   const pass = new Pass();
-  return { element: pass.describe(element), look_alikes: lookAlikes(element, pass.rows).map((other) => pass.describe(other)) };
+  const others = lookAlikes(element, pass.rows).map((other) => pass.describe(other));
+  return { element: pass.describe(element), look_alikes: others, icon: hasIcon(element) };
 }
 
 /** Its namesakes, its neighbours of the same kind, and other links to where it leads. @param {Element} element @param {Rows} rows */

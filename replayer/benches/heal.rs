@@ -25,7 +25,7 @@ fn main() {
     for size in [500, 5_000, 50_000] {
         let row = size / 2;
         let look_alikes = (1..=Fingerprint::NAMESAKES).map(|offset| control(row + offset, "Delete")).collect();
-        let fingerprint = Fingerprint { element: control(row, "Delete"), look_alikes };
+        let fingerprint = Fingerprint { element: control(row, "Delete"), look_alikes, icon: false };
         let page: Vec<_> = (0..size).map(|row| control(row, "Remove")).collect();
         let time = |_| {
             let start = Instant::now();

@@ -314,11 +314,15 @@ impl<'a> Seen<'a> {
         let accepts = self.name.starts(
             "accept|allow|agree|i agree|i accept|yes|alle akzeptieren|akzeptieren|tout accepter|accepter|aceptar",
         );
-        let base = best([(accepts, 0.4), (self.name.is("ok|okay|got it|i understand"), 0.25)]);
+        let base = best([(accepts, 0.3), (self.name.is("ok|okay|got it|i understand"), 0.15)]);
         let partly = self.name.has("only|necessary|essential|required|selected|selection|not|reject|decline|settings");
         adjusted(
             base,
-            [(self.says(topic) || self.setting.has(topic), 0.4), (self.name.has("all"), 0.15), (partly, -0.6)],
+            [
+                (self.says(topic) || self.setting.has(topic), 0.5),
+                (self.name.has("accept all|allow all"), 0.15),
+                (partly, -0.6),
+            ],
         )
     }
 

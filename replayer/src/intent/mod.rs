@@ -58,7 +58,7 @@ impl Intent {
         };
         let seen = Seen::new(element, None);
         let all = Self::value_variants().iter().copied();
-        all.filter(|intent| intent.takes_value() == typed && seen.score(*intent) >= PLAUSIBLE).collect()
+        all.filter(|intent| intent.takes_value() == typed && may_be_remembered(element, seen.score(*intent))).collect()
     }
 }
 
@@ -92,13 +92,11 @@ pub struct Match {
 /// The plausible candidates for `intent`, if the first of them is clearly the one.
 pub fn find(intent: Intent, candidates: &[Element], situation: &Situation) -> Result<Vec<Match>, Refusal> {
     let remembered = situation.remembered.and_then(|fingerprint| heal::locate(fingerprint, candidates).index());
-    let mut ranking: Vec<(usize, f64)> = (candidates.iter().enumerate())
-        .map(|(index, element)| (index, Seen::new(element, situation.focus).score(intent)))
-        .map(|(index, score)| {
-            (index, score + if remembered == Some(index) && score >= PLAUSIBLE { REMEMBERED } else { 0.0 })
-        })
-        .filter(|(_, score)| *score > 0.0)
-        .collect();
+    let scored = |(index, element)| {
+        let score = Seen::new(element, situation.focus).score(intent);
+        (index, if remembered == Some(index) && may_be_remembered(element, score) { score + REMEMBERED } else { score })
+    };
+    let mut ranking: Vec<_> = candidates.iter().enumerate().map(scored).filter(|(_, score)| *score > 0.0).collect();
     ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut distinct: Vec<(usize, f64)> = vec![];
     for (index, score) in ranking {
@@ -132,4 +130,10 @@ fn are_one(a: &Element, b: &Element) -> bool {
     let address =
         |element: &'_ Element| element.attributes.get("href").filter(|href| heal::leads_somewhere(href)).cloned();
     heal::nested(a, b) || (address(a).is_some() && address(a) == address(b))
+}
+
+/// A click that happened to resemble an intent must not turn a grave button into a match for it.
+fn may_be_remembered(element: &Element, score: f64) -> bool {
+    let is_grave = || heal::is_grave(heal::name_of(element)) || heal::is_grave(&element.context.dialog);
+    score >= STRONG || (score >= PLAUSIBLE && !is_grave())
 }

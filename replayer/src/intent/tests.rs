@@ -88,3 +88,9 @@ fn two_links_to_the_next_page_are_no_tie() {
     let elements = page([link("Next", "?page=2"), link("Next", "?page=2")]);
     assert_eq!(chosen(PaginationNext, &elements, &Situation::default()), Some(0));
 }
+
+#[test]
+fn confirming_a_deletion_does_not_teach_what_accepts_cookies() {
+    let elements = page([button("Yes, I'm sure").within("form[1]")]);
+    assert_eq!(Intent::served_by(&Action::click(), &elements[0]), [SubmitForm]);
+}
