@@ -12,7 +12,7 @@ use crate::cdp::Event;
 use crate::instrument::instrument;
 use crate::log::Log;
 use crate::model::{DEFAULT_CONTEXT, Load, Model, OpenDialog, Shared, Tab, World};
-use crate::{Session, script, watch};
+use crate::{Session, script, storage, watch};
 
 /// A string field, or the empty string.
 pub(crate) fn text(value: &Value) -> &str {
@@ -26,6 +26,9 @@ pub(crate) fn apply(shared: &Arc<Shared>, event: &Event) {
     }
     let mut guard = shared.model.lock();
     let model = &mut *guard;
+    if storage::intercept(model, &shared.root, event, &params) {
+        return;
+    }
     watch::overhear(model, event, &params);
     let tab = event.session.and_then(|session| model.sessions.get(session)).cloned();
     match (event.method, tab) {
@@ -38,6 +41,9 @@ pub(crate) fn apply(shared: &Arc<Shared>, event: &Event) {
             let Some(tab) = model.tabs.get_mut(&target) else { return };
             let Some(context) = model.contexts.get_mut(&tab.context) else { return };
             let session = shared.root.child(event.session.unwrap_or_default());
+            if method == "Page.frameNavigated" {
+                storage::navigated(&mut context.storage, tab, &params["frame"]);
+            }
             TabEvent { target: &target, tab, session, log: &mut context.log, params: &params }.apply(method);
         }
         _ => return,
@@ -91,6 +97,7 @@ fn open_tab(model: &mut Model, id: &Arc<str>, session: &Session, info: &Value) -
         dialog: None,
         chooser: None,
         crashed: false,
+        storage: Default::default(),
     };
     tab.frame(id, session).url = text(&info["url"]).into();
     if info["url"] != "about:blank" {

@@ -25,6 +25,7 @@ mod platform;
 mod script;
 mod settle;
 mod snapshot;
+mod storage;
 mod watch;
 
 pub use aim::{Attempt, FieldKind, Needs, Ready};
@@ -43,4 +44,5 @@ pub use page::{Page, Status};
 pub use platform::find_browser;
 pub use script::Handle;
 pub use snapshot::{Snapshot, Structure};
+pub use storage::{Cookie, KeptTab, OriginStorage, StorageState, StoredItem};
 pub use watch::{Choice, Gesture, Happening, Layout, Left, Listener, Moment, NavigationKind, Release, Scene, Spot};

@@ -9,6 +9,7 @@ use reenact_bundle_format::{Dialog, Viewport};
 use tokio::sync::Notify;
 
 use crate::log::Log;
+use crate::storage::{ContextStorage, TabStorage};
 use crate::{Error, Identity, Result, Session};
 
 /// The key of the profile's own context, and of any that we did not create.
@@ -50,6 +51,8 @@ pub(crate) struct Model {
     pub tabs: HashMap<Arc<str>, Tab>,
     /// The tab of each session, its cross-process frames' included.
     pub sessions: HashMap<Arc<str>, Arc<str>>,
+    /// The sessions of the tabs through which storage is copied.
+    pub asides: Vec<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -59,6 +62,7 @@ pub(crate) struct ContextState {
     pub tabs_opened: u32,
     pub log: Log,
     pub watch: Option<crate::watch::Watch>,
+    pub storage: ContextStorage,
 }
 
 pub(crate) struct Tab {
@@ -73,6 +77,7 @@ pub(crate) struct Tab {
     /// The input whose file chooser is open, as its session and backend node id.
     pub chooser: Option<(Session, i64)>,
     pub crashed: bool,
+    pub storage: TabStorage,
 }
 
 pub(crate) struct OpenDialog {

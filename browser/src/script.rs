@@ -50,10 +50,14 @@ pub(crate) fn causes_script() -> &'static str {
 
 /// Chromium injects only classic scripts, so modules are joined into one scope. Their top-level names must
 /// differ, and each `import` must be on one line.
-fn link(modules: &[&str]) -> String {
+pub(crate) fn join(modules: &[&str]) -> String {
     let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
     let body: Vec<_> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
-    format!("(() => {{ 'use strict';\n{}\n}})()", body.join("\n"))
+    body.join("\n")
+}
+
+fn link(modules: &[&str]) -> String {
+    format!("(() => {{ 'use strict';\n{}\n}})()", join(modules))
 }
 
 /// One document of a tab. Once its frame has navigated, every call fails with [`Error::Detached`].

@@ -86,6 +86,20 @@ impl Flow {
         self.bundle().map_or(&[], |bundle| &bundle.manifest().secrets)
     }
 
+    /// The names of the saved states that it restores, in order.
+    pub(crate) fn states(&self) -> Result<Vec<String>, Failure> {
+        let Some(bundle) = self.bundle() else { return Ok(Vec::new()) };
+        let mut names = Vec::new();
+        for entry in bundle.entries().iter().filter(|entry| entry.kind == "restore_state") {
+            if let Cue::Recorded(step) = recorded_cue(bundle, entry)?
+                && let Action::RestoreState { name } = step.action
+            {
+                names.push(name);
+            }
+        }
+        Ok(names)
+    }
+
     /// False for a recording that was cut short.
     pub fn is_complete(&self) -> bool {
         self.bundle().is_none_or(|bundle| bundle.manifest().complete)

@@ -1,9 +1,10 @@
 //! Does one cue after another through the executor.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reenact_browser::Page;
+use reenact_browser::{Page, StorageState};
 use reenact_bundle_format::{Action, Attachment, Failure, Step, fs, salt};
 use reenact_recorder::{Done, Executor, Locate, Request, Secret};
 
@@ -19,6 +20,7 @@ pub(crate) struct Player<'a> {
     pub flow: &'a Flow,
     pub executor: &'a Executor,
     pub secrets: &'a [Secret],
+    pub states: &'a HashMap<String, StorageState>,
     /// The caller's own, if it gave one.
     pub timeout: Option<Duration>,
     pub default_timeout: Duration,
@@ -95,7 +97,8 @@ impl Player<'_> {
 
     fn request(&self, action: Action, own_timeout: Option<Duration>) -> Request<'_> {
         let timeout = self.timeout.or(own_timeout).unwrap_or(self.default_timeout);
-        Request { secrets: self.secrets, lead_in: self.lead_in, ..Request::new(action, timeout) }
+        let state = if let Action::RestoreState { name } = &action { self.states.get(name) } else { None };
+        Request { state, secrets: self.secrets, lead_in: self.lead_in, ..Request::new(action, timeout) }
     }
 
     /// An upload comes from the bundle alone. Of its recorded name only the last part is used, so that it can

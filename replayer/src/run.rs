@@ -1,12 +1,13 @@
 //! One replay from start to end: its secrets, its steps, its evidence and its outcome.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use reenact_browser::ImageFormat;
-use reenact_bundle_format::{Failure, Manifest, Outcome, RunStatus, SigningKey, fs};
-use reenact_recorder::{Done, Executor, Recording, Secret, secret_variable};
+use reenact_browser::{ImageFormat, StorageState};
+use reenact_bundle_format::{Action, Failure, Manifest, Outcome, RunStatus, SigningKey, fs};
+use reenact_recorder::{Done, Executor, Recording, Request, Secret, secret_variable};
 use reenact_report::divergence::Change;
 use zeroize::Zeroizing;
 
@@ -42,6 +43,10 @@ pub struct Replay<'a> {
     settings: &'a Settings,
     adapter: Adapter,
     secrets: Vec<Secret>,
+    /// By name.
+    states: HashMap<String, StorageState>,
+    /// The state to begin with.
+    first_state: Option<String>,
     steps: Vec<StepOutcome>,
     changed: Vec<Change>,
 }
@@ -58,21 +63,45 @@ impl<'a> Replay<'a> {
         let (mut secrets, mut missing) = (Vec::<Secret>::new(), Vec::new());
         for used in flow.secrets() {
             let origin = adapter.origin(&used.origin);
-            if let Some(known) = secrets.iter_mut().find(|secret| secret.name == used.name) {
-                known.origins.push(origin);
-            } else if let Some(value) = value_of(&used.name, &origin)? {
-                secrets.push(Secret { name: used.name.clone(), value, origins: vec![origin] });
-            } else {
-                missing.push(secret_variable(&used.name));
+            // A value given for one origin goes to another only if it is given for that one too.
+            match (value_of(&used.name, &origin)?, secrets.iter_mut().find(|secret| secret.name == used.name)) {
+                (Some(value), Some(known)) if known.value == value => known.origins.push(origin),
+                (Some(value), None) => secrets.push(Secret { name: used.name.clone(), value, origins: vec![origin] }),
+                _ => missing.push(secret_variable(&used.name)),
             }
         }
         missing.dedup();
         if !missing.is_empty() {
             let variables = missing.join(" and ");
             let message = format!("the recording types a secret that it does not hold, and {variables} is not set");
-            return Err(Failure::usage("missing_secret", message, format!("Set {variables} and run it again.")));
+            return Err(Failure::usage(
+                "missing_secret",
+                message,
+                format!("Set {variables}, or keep it with `vault save`, and run it again."),
+            ));
         }
-        Ok(Self { flow, settings, adapter, secrets, steps: Vec::new(), changed: Vec::new() })
+        let (states, first_state) = Default::default();
+        Ok(Self { flow, settings, adapter, secrets, states, first_state, steps: Vec::new(), changed: Vec::new() })
+    }
+
+    /// Loads the saved states that the flow restores. `chosen` stands in for the first of them, or if there is
+    /// none, is restored before the first step.
+    pub fn with_states(
+        mut self,
+        mut chosen: Option<&str>,
+        load: impl Fn(&str) -> Result<StorageState, Failure>,
+    ) -> Result<Self, Failure> {
+        for name in self.flow.states()? {
+            if !self.states.contains_key(&name) {
+                let state = load(chosen.take().unwrap_or(&name))?;
+                self.states.insert(name, state);
+            }
+        }
+        if let Some(name) = chosen {
+            self.states.insert(name.into(), load(name)?);
+            self.first_state = Some(name.into());
+        }
+        Ok(self)
     }
 
     /// Runs in the executor's current tab. The run's bundle goes to `output`, and a failure's page beside it.
@@ -85,11 +114,17 @@ impl<'a> Replay<'a> {
         if self.flow.bundle().is_some() && page.viewport() != viewport {
             page.set_viewport(viewport).await?;
         }
+        if let Some(name) = &self.first_state {
+            let request = Request::new(Action::RestoreState { name: name.clone() }, self.settings.default_timeout);
+            let done = executor.perform(Request { state: self.states.get(name), ..request }).await?;
+            done.failure.map_or(Ok(()), Err)?;
+        }
         let recording = self.start_recording(executor, &scratch.path().join("journal")).await?;
         let mut player = Player {
             flow: self.flow,
             executor,
             secrets: &self.secrets.clone(),
+            states: &std::mem::take(&mut self.states),
             timeout: self.settings.timeout,
             default_timeout: self.settings.default_timeout,
             lead_in: self.settings.lead_in,

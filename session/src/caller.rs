@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reenact_browser::LaunchOptions;
-use reenact_bundle_format::{Failure, SigningKey};
+use reenact_bundle_format::{Failure, SigningKey, Viewport};
 use reenact_replayer::cache::Cache;
 use reenact_verifier::{Author, Trust};
 use serde::{Deserialize, Serialize};
 
-use crate::{Home, Result, home};
+use crate::identity::Remembered;
+use crate::safe::Safe;
+use crate::{Home, Result, home, settings};
 
 /// The options that every command takes.
 #[derive(Debug, Clone, Default, clap::Args, Serialize, Deserialize)]
@@ -20,7 +22,7 @@ pub struct Globals {
     #[arg(short, long, global = true, env = "REENACT_SESSION", value_name = "NAME")]
     pub session: Option<String>,
     /// How long a command, or one replayed step, may wait, not counting a pause [default: 30000]
-    #[arg(long, global = true, value_name = "MS")]
+    #[arg(long, global = true, env = "REENACT_TIMEOUT", value_name = "MS")]
     pub timeout: Option<u64>,
     /// Skip the viewer's cursor lead-in
     #[arg(long, global = true)]
@@ -31,6 +33,21 @@ pub struct Globals {
     /// The browser's executable [default: found on this machine]
     #[arg(long, global = true, env = "REENACT_BROWSER", value_name = "FILE")]
     pub browser: Option<PathBuf>,
+    /// The user agent that sites see. The session keeps it
+    #[arg(long, global = true, env = "REENACT_USER_AGENT", value_name = "TEXT")]
+    pub user_agent: Option<String>,
+    /// The language that sites see, such as de-DE. The session keeps it
+    #[arg(long, global = true, env = "REENACT_LOCALE", value_name = "TAG")]
+    pub locale: Option<String>,
+    /// The time zone that sites see, such as Europe/Berlin. The session keeps it
+    #[arg(long, global = true, env = "REENACT_TIME_ZONE", value_name = "NAME", alias = "timezone")]
+    pub time_zone: Option<String>,
+    /// The size of the page. The session keeps it [default: 1280x720]
+    #[arg(long, global = true, env = "REENACT_VIEWPORT", value_name = "WxH", value_parser = settings::parse_viewport)]
+    pub viewport: Option<Viewport>,
+    /// How long the daemon lives unused, or 0 for ever [default: 3600]
+    #[arg(long, global = true, env = "REENACT_IDLE_SHUTDOWN_SECONDS", value_name = "SECONDS")]
+    pub idle_shutdown_seconds: Option<u64>,
     /// The OpenSSH Ed25519 private key to sign with [default: this machine's]
     #[arg(long, global = true, env = "REENACT_SIGNING_KEY", value_name = "FILE")]
     pub key: Option<PathBuf>,
@@ -56,6 +73,7 @@ pub struct Caller {
     /// Each `REENACT_SECRET_` variable, by its whole name.
     secrets: HashMap<String, zeroize::Zeroizing<String>>,
     key_passphrase: Option<zeroize::Zeroizing<String>>,
+    vault_passphrase: Option<zeroize::Zeroizing<String>>,
 }
 
 impl Caller {
@@ -67,7 +85,16 @@ impl Caller {
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let secrets = variables.filter(|(name, _)| name.starts_with("REENACT_SECRET_"));
         let secrets = secrets.map(|(name, value)| (name.to_ascii_uppercase(), value.into())).collect();
-        Ok(Self { options, home: Home::locate(&cwd)?, cwd, secrets, key_passphrase })
+        let vault_passphrase = std::env::var_os("REENACT_VAULT_KEY").filter(|text| !text.is_empty());
+        let vault_passphrase = vault_passphrase.map(|text| text.to_string_lossy().into_owned().into());
+        let home = Home::locate(&cwd)?;
+        let options = settings::complete(options, &cwd, &home)?;
+        Ok(Self { options, home, cwd, secrets, key_passphrase, vault_passphrase })
+    }
+
+    /// Opens and writes encrypted files with this caller's passphrase, or else the home's key file.
+    pub(crate) fn safe(&self, purpose: &'static str) -> Safe {
+        Safe::new(&self.home, self.vault_passphrase.clone(), purpose)
     }
 
     /// A path that the caller gave, made absolute.
@@ -102,10 +129,9 @@ impl Caller {
 
     /// How to start a browser for this caller.
     pub fn launch_options(&self) -> LaunchOptions {
-        // A bare name is looked for on the PATH.
-        let locate = |path: &PathBuf| if path.components().count() > 1 { self.path(path) } else { path.clone() };
         LaunchOptions {
-            executable: self.options.browser.as_ref().map(locate),
+            executable: self.options.browser.as_ref().map(|path| settings::executable(&self.cwd, path)),
+            identity: Remembered::default().given(&self.options).identity,
             headed: self.options.headed,
             ..Default::default()
         }

@@ -23,12 +23,7 @@ impl Home {
     }
 
     pub fn session_folder(&self, name: &str) -> Result<PathBuf> {
-        let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
-        if !plain || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-            let hint = "Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit.";
-            return Err(Failure::usage("bad_session_name", format!("{name:?} cannot name a session"), hint));
-        }
-        Ok(self.0.join("sessions").join(name))
+        require_plain(name, "session").map(|()| self.0.join("sessions").join(name))
     }
 
     /// The names of the sessions that have a folder, in order.
@@ -42,6 +37,11 @@ impl Home {
 
     pub fn key_path(&self) -> PathBuf {
         self.0.join("signing_key")
+    }
+
+    /// The key to the vaults and the saved states, where no passphrase is given.
+    pub fn vault_key_path(&self) -> PathBuf {
+        self.0.join("vault_key")
     }
 
     /// The `allowed_signers` file that `key trust` adds to.
@@ -58,6 +58,16 @@ impl Home {
     pub fn key(&self) -> Result<SigningKey> {
         Ok(SigningKey::load_or_create(&self.key_path(), &account())?)
     }
+}
+
+/// Refuses a name that could not be one file's on every platform.
+pub(crate) fn require_plain(name: &str, of: &str) -> Result<()> {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+    if !plain || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || name.ends_with('.') {
+        let hint = "Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit.";
+        return Err(Failure::usage(&format!("bad_{of}_name"), format!("{name:?} cannot name a {of}"), hint));
+    }
+    Ok(())
 }
 
 /// `user@host`, with no spaces, so that it can be an `allowed_signers` principal.

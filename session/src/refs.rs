@@ -1,17 +1,20 @@
 //! The refs of the latest snapshot. A ref means the element that the snapshot showed, or is an error.
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::BoxFuture;
 use reenact_browser::{Error as BrowserError, Handle, Page};
-use reenact_bundle_format::Failure;
+use reenact_bundle_format::{Failure, fs};
 use reenact_recorder::{Gate, Locate, Search};
 
 use crate::Result;
 
-#[derive(Default)]
 pub(crate) struct Refs {
+    /// Holds the version, so that a later daemon never gives out a ref that an earlier one did.
+    counter: PathBuf,
     version: u32,
     elements: Vec<(Handle, Arc<AtomicBool>)>,
     /// Set by a takeover. It is shared with the refs of actions that were held meanwhile.
@@ -31,9 +34,25 @@ fn stale(name: &str, why: &str) -> Failure {
 }
 
 impl Refs {
+    pub fn open(session: &Path) -> Self {
+        let counter = session.join("snapshots");
+        let version = std::fs::read_to_string(&counter).ok().and_then(|text| text.parse().ok()).unwrap_or_default();
+        Self { counter, version, elements: Vec::new(), expired: Arc::default() }
+    }
+
+    /// Written in place, since the number only grows: a kill leaves the old one or the new.
+    fn next_version(&mut self) {
+        self.version += 1;
+        let text = self.version.to_string();
+        if let Err(error) = fs::private_file().open(&self.counter).and_then(|mut file| file.write_all(text.as_bytes()))
+        {
+            eprintln!("cannot count the snapshot: {error}");
+        }
+    }
+
     /// Makes every earlier ref stale, and returns the names of the new ones.
     pub fn replace(&mut self, handles: impl Iterator<Item = Handle>) -> Vec<String> {
-        self.version += 1;
+        self.next_version();
         self.elements = handles.map(|handle| (handle, Arc::default())).collect();
         (1..=self.elements.len()).map(|number| format!("@v{}:e{number}", self.version)).collect()
     }

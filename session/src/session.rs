@@ -2,18 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use reenact_browser::{Browser, LaunchOptions};
-use reenact_bundle_format::{Actor, Step};
+use reenact_browser::Browser;
+use reenact_bundle_format::Failure;
 use reenact_recorder::{Executor, Recording};
-use tokio::sync::Notify;
 
 use crate::control::Control;
 use crate::idle::{Activity, Hold};
+use crate::lifecycle::Launched;
 use crate::refs::Refs;
+use crate::resume::Resume;
 use crate::timeline::Timeline;
+use crate::vault::Vault;
 use crate::{Caller, Reply, Result};
 
 pub(crate) struct Session {
@@ -22,26 +25,32 @@ pub(crate) struct Session {
     pub timeline: Arc<Timeline>,
     pub control: Arc<Control>,
     pub recording: tokio::sync::Mutex<Option<Arc<Recording>>>,
-    /// Tells the daemon to exit.
-    pub stopped: Notify,
-    browser: tokio::sync::Mutex<Option<Arc<Browser>>>,
+    pub activity: Activity,
+    pub launched: tokio::sync::Mutex<Option<Launched>>,
+    /// What the last daemon left, until a browser has been given it.
+    pub resume: Mutex<Option<Resume>>,
+    process: Mutex<Weak<Browser>>,
+    recorder: Mutex<Option<(Caller, Hold)>>,
+    vault_taught: Mutex<Option<SystemTime>>,
     executor: OnceLock<Arc<Executor>>,
     notices: Mutex<Vec<String>>,
     closed: AtomicBool,
-    activity: Activity,
 }
 
 impl Session {
     pub fn new(folder: PathBuf) -> Self {
         let timeline = Arc::new(Timeline::open(&folder));
         Self {
+            refs: Mutex::new(Refs::open(&folder)),
             folder,
-            refs: Mutex::default(),
             control: Arc::new(Control::new(timeline.clone())),
             timeline,
             recording: Default::default(),
-            stopped: Notify::new(),
-            browser: Default::default(),
+            launched: Default::default(),
+            resume: Mutex::default(),
+            process: Mutex::default(),
+            recorder: Mutex::default(),
+            vault_taught: Mutex::default(),
             executor: OnceLock::new(),
             notices: Mutex::default(),
             closed: AtomicBool::new(false),
@@ -51,28 +60,55 @@ impl Session {
 
     /// The executor, on a running browser. One is started if there is none, or if the last has crashed.
     pub async fn executor(&self, caller: &Caller) -> Result<Arc<Executor>> {
-        let mut browser = self.browser.lock().await;
-        if let Some(executor) =
-            self.executor.get().filter(|_| browser.as_ref().is_some_and(|browser| browser.is_running()))
-        {
-            return Ok(executor.clone());
+        let mut launched = self.launched.lock().await;
+        if self.closed.load(Ordering::Relaxed) {
+            return Err(Failure::new("stopped", "the session was stopped meanwhile", "Run the command again."));
         }
-        let crashed = browser.take().is_some();
-        let options = LaunchOptions { profile: Some(self.folder.join("profile")), ..caller.launch_options() };
-        let context = browser.insert(Arc::new(Browser::launch(&options).await?)).default_context();
-        let executor =
-            self.executor.get_or_init(|| Arc::new(Executor::new(context.clone(), Some(self.control.clone()))));
-        executor.replace_context(context);
-        if crashed {
-            executor.note(Step::gap(Actor::Agent, "the browser crashed", false), Default::default());
-            self.notify("The browser had crashed, so a new one was started.");
-        }
-        Ok(executor.clone())
+        launched.iter_mut().for_each(|launched| self.note_crash(launched));
+        let executor = match launched.as_ref().filter(|launched| launched.browser.is_running()).zip(self.started()) {
+            Some((running, executor)) => {
+                running.remembered.require_compatible(&running.options, caller).map(|()| executor)?
+            }
+            None => {
+                let new = self.launch(caller, launched.as_ref()).await?;
+                *self.process.lock() = Arc::downgrade(&new.browser);
+                let context = launched.insert(new).browser.default_context();
+                let executor =
+                    self.executor.get_or_init(|| Arc::new(Executor::new(context.clone(), Some(self.control.clone()))));
+                executor.replace_context(context);
+                self.resume_in(executor, caller).await?;
+                executor.clone()
+            }
+        };
+        Vault::of(caller)?.teach(executor.gate(), &mut self.vault_taught.lock());
+        Ok(executor)
+    }
+
+    /// The executor, if a browser has ever been started.
+    pub fn started(&self) -> Option<Arc<Executor>> {
+        self.executor.get().cloned()
     }
 
     /// The browser, if one is running.
     pub async fn browser(&self) -> Option<Arc<Browser>> {
-        self.browser.lock().await.clone().filter(|browser| browser.is_running())
+        let mut launched = self.launched.lock().await;
+        let launched = launched.as_mut()?;
+        self.note_crash(launched);
+        Some(launched.browser.clone()).filter(|browser| browser.is_running())
+    }
+
+    /// Answers at once, even while a browser is being started.
+    pub fn browser_pid(&self) -> Option<u32> {
+        self.process.lock().upgrade().filter(|browser| browser.is_running())?.process_id()
+    }
+
+    /// Who began the open recording.
+    pub fn recorder(&self) -> Option<Caller> {
+        self.recorder.lock().as_ref().map(|(caller, _)| caller.clone())
+    }
+
+    pub fn set_recorder(&self, caller: Option<&Caller>) {
+        *self.recorder.lock() = caller.map(|caller| (caller.clone(), self.hold()));
     }
 
     /// Keeps the daemon from shutting down for idleness, until the guard is dropped.
@@ -97,15 +133,13 @@ impl Session {
         }
     }
 
-    /// Ends the browser. The daemon exits once it has answered.
-    pub async fn close(&self) {
-        if let Some(browser) = self.browser.lock().await.take() {
-            browser.close().await;
-        }
+    /// Ends the browser for good.
+    pub(super) async fn close(&self) {
+        let mut launched = self.launched.lock().await;
         self.closed.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_closed(&self) -> bool {
-        self.closed.load(Ordering::Relaxed)
+        if let Some(mut launched) = launched.take() {
+            self.note_crash(&mut launched);
+            launched.browser.close().await;
+        }
     }
 }

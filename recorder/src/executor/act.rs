@@ -44,6 +44,7 @@ impl Run<'_> {
             (Action::WaitFor { check }, _) => self.wait_for(std::slice::from_ref(check)).await,
             (Action::Assert { checks }, _) => self.wait_for(checks).await,
             (Action::Drag { from, to }, Some(source)) => self.drag(source, *from, *to).await,
+            (Action::RestoreState { name }, _) => self.restore_state(name).await,
             (_, Some(target)) => loop {
                 self.step.heal = None;
                 let ready = self.aim(target, needs_of(&action)).await?;
@@ -55,6 +56,15 @@ impl Run<'_> {
             },
             (_, None) => self.act_on_page(&action).await,
         }
+    }
+
+    async fn restore_state(&mut self, name: &str) -> Result<()> {
+        let missing = format!("there is no saved state \"{name}\"");
+        let state = self.request.state.ok_or(Failure::usage("no_such_state", missing, "See `state list`."))?;
+        self.executor.gate.note_state(state);
+        self.page.ensure_usable()?;
+        self.begin(false).await?;
+        Ok(self.page.context().restore_state(state).await?)
     }
 
     fn take_aim(&mut self, ready: &Ready) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use reenact_browser::{Download, Frame};
+use reenact_browser::{Download, Frame, StorageState};
 use reenact_bundle_format::{Action, Actor, Failure, Outline, SecretUse, Step};
 
 use crate::{Gate, Locate, Secret};
@@ -20,6 +20,8 @@ pub struct Request<'a> {
     pub files: Vec<PathBuf>,
     /// What a replayed action's secrets and placeholders stand for.
     pub secrets: &'a [Secret],
+    /// The saved state that the action names.
+    pub state: Option<&'a StorageState>,
     /// What must come of it.
     pub expect: Option<&'a dyn Expect>,
     pub actor: Actor,
@@ -38,6 +40,7 @@ impl Request<'_> {
             secret_name: None,
             files: Vec::new(),
             secrets: &[],
+            state: None,
             expect: None,
             actor: Actor::Agent,
             author: None,

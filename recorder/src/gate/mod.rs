@@ -14,6 +14,7 @@ use std::io::{self, Read, Write};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use parking_lot::Mutex;
+use reenact_browser::{StorageState, StoredItem};
 use reenact_bundle_format::Outline;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -26,6 +27,8 @@ pub use reenact_bundle_format::{HIDDEN, secret_variable};
 
 /// Older tokens have expired by the time that this many newer ones have gone by.
 const TOKENS_KEPT: usize = 300;
+/// A stored value longer than any cookie is a page's data.
+const LONGEST_TOKEN: usize = 4096;
 /// Fields whose values are our own words, which a secret may happen to equal.
 const OUR_FIELDS: &[&str] =
     &["kind", "actor", "outcome", "at", "button", "exit", "operator", "shape", "file", "secret"];
@@ -208,6 +211,15 @@ impl Gate {
     /// Learns the tokens among hidden fields.
     pub fn note_hidden_fields(&self, pairs: &[(String, String)]) {
         self.note_tokens(pairs, tokens::is_field_token);
+    }
+
+    /// Learns the tokens in a saved state, before any request has carried them.
+    pub fn note_state(&self, state: &StorageState) {
+        let items = state.origins.iter().flat_map(|origin| origin.local_storage.iter().chain(&origin.session_storage));
+        let short = items.filter_map(StoredItem::text).filter(|(_, value)| value.len() <= LONGEST_TOKEN);
+        self.note_hidden_fields(&short.collect::<Vec<_>>());
+        let cookies = state.cookies.iter().map(|cookie| (cookie.name.clone(), cookie.value.clone()));
+        self.note_credentials(&cookies.collect::<Vec<_>>());
     }
 
     fn note_tokens(&self, pairs: &[(String, String)], is_token: fn(&str, &str) -> bool) {

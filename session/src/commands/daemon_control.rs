@@ -1,9 +1,9 @@
-use reenact_bundle_format::Failure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::call::Call;
+use crate::daemon::{self, Greeting};
 use crate::{Caller, Reply, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
@@ -29,38 +29,28 @@ pub struct Daemon {
 
 impl Run for Daemon {
     async fn run(self, caller: &Caller) -> Result<Reply> {
-        let operation = self.operation;
-        let reply = match operation {
-            Operation::Serve => return crate::daemon::serve(caller).await.map(|()| Reply::default()),
-            Operation::Start => return crate::daemon::send(caller, self.into()).await,
-            Operation::Stop | Operation::Health => crate::daemon::send_if_running(caller, self.into()).await?,
-        };
-        if let (Operation::Stop, Some(Reply { failure: None, .. })) = (operation, &reply) {
-            let folder = caller.session_folder()?;
-            crate::daemon::wait_until_gone(&folder).await.map_err(|error| Failure::reading(&folder, error))?;
+        match self.operation {
+            Operation::Serve => daemon::serve(caller).await.map(|()| Reply::default()),
+            Operation::Start => daemon::send(caller, self.into()).await,
+            Operation::Stop => daemon::stop(caller).await.map(not_running),
+            Operation::Health => {
+                Ok(daemon::health(caller).await?.map_or_else(|| not_running(Reply::new("Not running")), running))
+            }
         }
-        Ok(reply.unwrap_or_else(|| Reply::new("Not running").with("running", false).with("pid", ())))
     }
 
     async fn in_session(self, call: &Call) -> Result<Reply> {
-        match self.operation {
-            Operation::Stop => {
-                let sealed = call.stop_recording(None).await?;
-                call.session.close().await;
-                let note =
-                    sealed.as_ref().map(|sealed| format!(". The open recording is in {}", sealed.path.display()));
-                return Ok(Reply::new(format!("Stopped{}", note.unwrap_or_default()))
-                    .with("running", false)
-                    .with("sealed", sealed));
-            }
-            Operation::Start => drop(call.executor().await?.context().current().await?),
-            Operation::Health | Operation::Serve => {}
-        }
-        let (pid, browser) =
-            (std::process::id(), call.session.browser().await.and_then(|browser| browser.process_id()));
-        Ok(Reply::new(format!("Running, with process id {pid}"))
-            .with("running", true)
-            .with("pid", pid)
-            .with("browser_pid", browser))
+        call.executor().await?.context().current().await?;
+        Ok(running(Greeting::of(&call.session)))
     }
+}
+
+fn running(Greeting { pid, version, browser_pid, recording }: Greeting) -> Reply {
+    let doing = if recording { ", and recording" } else { "" };
+    let reply = Reply::new(format!("Running, with process id {pid}{doing}")).with("running", true).with("pid", pid);
+    reply.with("version", version).with("browser_pid", browser_pid).with("recording", recording)
+}
+
+fn not_running(reply: Reply) -> Reply {
+    reply.with("running", false).with("pid", ())
 }

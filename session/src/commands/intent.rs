@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::call::Call;
-use crate::{Reply, Result};
+use crate::{Reply, Result, vault};
 
 /// How much of the main content is returned, in characters.
 const LONGEST_CONTENT: usize = 20_000;
@@ -17,7 +17,7 @@ const LONGEST_CONTENT: usize = 20_000;
 pub struct Act {
     #[arg(long, value_name = "NAME")]
     pub intent: Intent,
-    /// What to put in the field
+    /// What to put in the field [default: the vault's entry for the page's origin]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub value: Option<String>,
 }
@@ -28,11 +28,6 @@ impl Act {
         let intent = self.intent;
         match (self.value.clone(), intent.takes_value()) {
             (Some(text), true) => Ok(Action::Fill { value: Value::Text(text) }),
-            (None, true) if intent != Intent::SearchField => Err(Failure::usage(
-                "no_value",
-                format!("{intent} has nothing to fill in"),
-                "Give the text with --value.",
-            )),
             (None, _) => Ok(Action::click()),
             (Some(_), false) => Err(Failure::usage("usage", format!("{intent} takes no value"), "Leave out --value.")),
         }
@@ -46,7 +41,10 @@ impl Run for Act {
             return FindBest { intent: self.intent }.in_session(call).await;
         }
         let target = ByIntent::new(self.intent, call.caller.cache()?);
-        let reply = call.perform(Request { target: Some(&target), ..call.request(action) }).await?;
+        let reply = match vault::names_for(self.intent) {
+            names @ [_, ..] if self.value.is_none() => call.fill_from_vault(&target, names).await?,
+            _ => call.perform(Request { target: Some(&target), ..call.request(action) }).await?,
+        };
         Ok(with_candidates(reply, &target))
     }
 }

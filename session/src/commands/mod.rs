@@ -10,12 +10,14 @@ mod control;
 mod countersign;
 mod daemon_control;
 mod dialog;
+mod doctor;
 mod eval;
 mod export;
 mod goal;
 mod intent;
 mod key;
 mod keyboard;
+mod login;
 mod logs;
 mod navigate;
 mod pages;
@@ -28,8 +30,10 @@ mod screenshot;
 mod sessions;
 mod show;
 mod snapshot;
+mod state;
 mod timestamp;
 mod upload;
+mod vault;
 mod verify;
 mod viewport;
 
@@ -134,6 +138,13 @@ commands! {
     Replay(replay::Replay),
     #[command(subcommand)]
     Cache(cache::Cache),
+    SaveState(state::SaveState),
+    RestoreState(state::RestoreState),
+    #[command(subcommand)]
+    State(state::State),
+    #[command(subcommand)]
+    Vault(vault::Vault),
+    Doctor(doctor::Doctor),
     Daemon(daemon_control::Daemon),
     #[command(subcommand)]
     Session(sessions::Sessions),

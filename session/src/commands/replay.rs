@@ -15,6 +15,8 @@ use url::Url;
 
 use super::{Run, name_and_value};
 use crate::call::Call;
+use crate::states::States;
+use crate::vault::Vault;
 use crate::{Caller, Reply, Result};
 
 /// Verify bundles and run them again, healing what has changed harmlessly
@@ -36,6 +38,9 @@ pub struct Replay {
     /// Type something else. NAME is the field's label, name or id, or the text that was recorded
     #[arg(long, value_name = "NAME=VALUE")]
     pub var: Vec<String>,
+    /// Begin with this saved state, or use it for the first that the flow restores
+    #[arg(long, value_name = "NAME")]
+    pub state: Option<String>,
     /// The run's own bundle, or with several inputs a folder for them [default: in the session's folder]
     #[arg(long, short, value_name = "PATH")]
     pub output: Option<PathBuf>,
@@ -94,7 +99,9 @@ impl Replay {
         let inputs = self.plan(caller)?;
         self.require_variables_used(&settings.changes, &inputs, &trust)?;
         let one = async |(index, (input, output)): (usize, &(PathBuf, PathBuf))| {
-            let outcome = async { run_one(caller, &stage, &Flow::open(input, &trust)?, &settings, output).await };
+            let outcome = async {
+                run_one(caller, &stage, &Flow::open(input, &trust)?, &settings, self.state.as_deref(), output).await
+            };
             (index, outcome.await.unwrap_or_else(|failure| RunOutcome::refused(input, failure)))
         };
         let mut running =
@@ -222,15 +229,24 @@ async fn run_one(
     stage: &Stage<'_>,
     flow: &Flow,
     settings: &Settings,
+    state: Option<&str>,
     output: &Path,
 ) -> Result<RunOutcome> {
-    let replay = reenact_replayer::Replay::prepare(flow, settings, |name, _origin| Ok(caller.secret(name)))?;
+    let replay = reenact_replayer::Replay::prepare(flow, settings, |name, origin| match caller.secret(name) {
+        None => Vault::of(caller)?.secret(name, origin, flow.secrets()),
+        given => Ok(given),
+    })?;
+    let replay = replay.with_states(state, |name| States::of(caller).load(name))?;
     let browser = match stage {
         Stage::Session(executor) => return replay.run(executor, output).await,
         Stage::Own(browser) => browser,
     };
     let options = LaunchOptions { unpaced: settings.evidence.is_some(), ..caller.launch_options() };
-    let context = browser.get_or_try_init(|| Browser::launch(&options)).await?.new_context(flow.identity()).await?;
+    let context = browser
+        .get_or_try_init(|| Browser::launch(&options))
+        .await?
+        .new_context(crate::identity::overridden(flow.identity(), &caller.options))
+        .await?;
     let outcome = replay.run(&Executor::new(context.clone(), None), output).await;
     context.close();
     outcome

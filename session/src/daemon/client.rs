@@ -1,93 +1,156 @@
-//! The caller's side: reach the session's daemon, starting it if need be.
+//! The caller's side: send a command to the session's daemon, starting or replacing it if need be.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::Stdio;
+use std::time::Duration;
 
-use interprocess::local_socket::tokio::{Stream, prelude::*};
-use reenact_bundle_format::{Failure, fs, printable};
-use tokio::io::BufReader;
+use reenact_bundle_format::{Failure, fs};
+use tokio::time::timeout;
 
-use super::{ADDRESS, Address, Answer, LOCK, Request, open_lock, platform, read_message, write_message};
-use crate::{Caller, Command, Reply, Result};
+use super::reach::{Found, Line, Turn, clear_remains, if_stopped};
+use super::{Address, Greeting, LISTENING, PATIENCE, Request, platform, version, write_message};
+use crate::lifecycle::Ending;
+use crate::resume::Resume;
+use crate::{Caller, Command, Reply, Result, recordings};
+
+/// How long a daemon may take to end. Sealing a long recording is the slowest part.
+const ENDING_PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) async fn send(caller: &Caller, command: Command) -> Result<Reply> {
-    let folder = caller.session_folder()?;
-    let stream = match connect(&folder).await {
-        Ok(stream) => stream,
-        Err(_) => start(caller, &folder).await.map_err(|error| lost(&folder, "cannot start", &error))?,
+    let (folder, mut notices) = (caller.session_folder()?, Vec::new());
+    let mut line = match greeted(&folder, caller.timeout()).await?.filter(is_our_version) {
+        Some(line) => line,
+        None => start(caller, &folder, &mut notices).await?,
     };
-    exchange(stream, caller, command).await
+    let request = Request::Run { caller: Box::new(caller.clone()), command: Box::new(command) };
+    let mut reply = line.ask(&request).await.map_err(|error| failed(&folder, "lost", &error))?;
+    reply.notices.splice(..0, notices);
+    Ok(reply)
 }
 
 pub(crate) async fn send_if_running(caller: &Caller, command: Command) -> Result<Option<Reply>> {
-    match connect(&caller.session_folder()?).await {
-        Ok(stream) => exchange(stream, caller, command).await.map(Some),
-        Err(_) => Ok(None),
+    if health(caller).await?.is_none() {
+        return Ok(None);
     }
+    send(caller, command).await.map(Some)
 }
 
+/// Starts nothing, and does not count as use.
+pub(crate) async fn health(caller: &Caller) -> Result<Option<Greeting>> {
+    Ok(greeted(&caller.session_folder()?, caller.timeout()).await?.map(|line| line.greeting))
+}
+
+/// One that does not answer is still running.
 pub(crate) async fn is_running(folder: &Path) -> bool {
-    connect(folder).await.is_ok()
+    !matches!(greeted(folder, Duration::ZERO).await, Ok(None))
 }
 
-/// Returns when no daemon holds the session.
-pub(crate) async fn wait_until_gone(folder: &Path) -> io::Result<()> {
-    lock(folder, LOCK).await.map(drop)
+/// Seals what a killed daemon left open, and returns what the user should be told.
+pub(crate) async fn recover_if_stopped(caller: &Caller) -> Result<Vec<String>> {
+    let folder = caller.session_folder()?;
+    if recordings::journals(&folder).is_empty() {
+        return Ok(Vec::new());
+    }
+    let news = if_stopped(&folder, || recordings::recover(&folder, caller)).await;
+    Ok(news.map_err(|error| Failure::writing(&folder, error))?.unwrap_or_default())
 }
 
-async fn lock(folder: &Path, name: &str) -> io::Result<std::fs::File> {
-    let file = open_lock(folder, name)?;
-    tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await?
-}
-
-async fn connect(folder: &Path) -> io::Result<Stream> {
-    let address: Address = serde_json::from_slice(&std::fs::read(folder.join(ADDRESS))?)?;
-    Stream::connect(platform::socket_name(&address.socket)?).await
-}
-
-async fn exchange(mut stream: Stream, caller: &Caller, command: Command) -> Result<Reply> {
-    let request = Request { caller: caller.clone(), command };
-    let reply = async {
-        write_message(&mut stream, &request).await?;
-        let mut answers = BufReader::new(stream);
-        loop {
-            match read_message(&mut answers).await? {
-                Answer::Notice(text) => drop(writeln!(io::stderr(), "note: {}", printable(&text))),
-                Answer::Reply(reply) => return Ok(reply),
+/// Returns when the daemon and its browser have gone.
+pub(crate) async fn stop(caller: &Caller) -> Result<Reply> {
+    let (folder, mut reply) = (caller.session_folder()?, Reply::new("Not running"));
+    if !folder.exists() {
+        return Ok(reply);
+    }
+    let cannot = |error| failed(&folder, "cannot stop", &error);
+    let turn = Turn::take(&folder).await.map_err(cannot)?;
+    loop {
+        match turn.find(caller.timeout().max(PATIENCE)).await.map_err(cannot)? {
+            Some(Found::Running(line)) => {
+                if line.greeting.recording {
+                    caller.signing_key()?;
+                }
+                // One that dies instead of answering has stopped too.
+                reply = end(line, Ending::Stop, caller).await.unwrap_or_else(|_| Reply::new("Stopped"));
+            }
+            Some(Found::Stopped(_lock)) => {
+                clear_remains(&folder);
+                reply.notices.extend(recordings::recover(&folder, caller));
+                return Resume::forget(&folder).map(|()| reply);
+            }
+            // It still holds its lock, so the process id is still its own.
+            None => {
+                Address::read(&folder).and_then(|address| platform::kill(address.pid)).map_err(cannot)?;
+                reply = Reply::new("Stopped by force, since it did not answer");
             }
         }
-    };
-    let folder = caller.session_folder()?;
-    reply.await.map_err(|error| lost(&folder, "lost", &error))
+    }
 }
 
-/// Callers that race take turns, and all but the first find the daemon running.
-async fn start(caller: &Caller, folder: &Path) -> io::Result<Stream> {
-    let _turn = lock(folder, "start.lock").await?;
-    if let Ok(stream) = connect(folder).await {
-        return Ok(stream);
+async fn greeted(folder: &Path, patience: Duration) -> Result<Option<Line>> {
+    timeout(patience.max(PATIENCE), Line::open(folder)).await.map_err(|_| not_answering())
+}
+
+fn is_our_version(line: &Line) -> bool {
+    version().is_none_or(|ours| ours == line.version)
+}
+
+async fn end(mut line: Line, ending: Ending, caller: &Caller) -> io::Result<Reply> {
+    let request = Request::End { ending, caller: serde_json::to_value(caller)? };
+    let reply = timeout(ENDING_PATIENCE, line.ask(&request)).await??;
+    timeout(PATIENCE, line.closed()).await?;
+    Ok(reply)
+}
+
+async fn start(caller: &Caller, folder: &Path, notices: &mut Vec<String>) -> Result<Line> {
+    let cannot = |error| failed(folder, "cannot start", &error);
+    let turn = Turn::take(folder).await.map_err(cannot)?;
+    let mut spawned = false;
+    loop {
+        match turn.find(caller.timeout().max(PATIENCE)).await.map_err(cannot)?.ok_or_else(not_answering)? {
+            Found::Running(line) if spawned || is_our_version(&line) => return Ok(line),
+            Found::Running(line) => {
+                let ended = end(line, Ending::Replaced, caller).await.map_err(cannot)?;
+                let sealed = ended.fields.get("sealed").and_then(|sealed| sealed["path"].as_str());
+                notices.extend(
+                    sealed.map(|path| format!("Another version was recording. Its steps are sealed in {path}.")),
+                );
+                notices.extend(ended.notices.into_iter().chain(ended.failure.map(|failure| failure.message)));
+            }
+            Found::Stopped(_) if spawned => return Err(cannot(io::Error::other("it ended at once"))),
+            Found::Stopped(lock) => {
+                drop(lock);
+                spawned = spawn(caller, folder).await.map_err(cannot)?;
+            }
+        }
     }
-    let mut command = std::process::Command::new(std::env::current_exe()?);
+}
+
+/// Says whether the new daemon listens, rather than having found the session taken. It is given its first caller
+/// on standard input, so that no secret is in its environment.
+async fn spawn(caller: &Caller, folder: &Path) -> io::Result<bool> {
+    let mut command = std::process::Command::new(platform::own_executable()?);
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("REENACT_")) {
         command.env_remove(name);
     }
     command.args(["--session", caller.session_name(), "daemon", "serve"]).env("REENACT_HOME", caller.home.path());
     let log = fs::private_file().truncate(true).open(folder.join("daemon.log"))?;
-    let mut child = platform::detach(&mut command)
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(log)
-        .spawn()?;
-    // It writes a byte when it listens.
-    let mut ready = child.stdout.take().expect("the output is piped");
-    tokio::task::spawn_blocking(move || ready.read_exact(&mut [0])).await??;
+    platform::detach(&mut command).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log);
+    let mut child = command.spawn()?;
+    let (input, mut output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
     std::thread::spawn(move || child.wait());
-    connect(folder).await
+    write_message(&mut tokio::process::ChildStdin::from_std(input)?, caller).await?;
+    let mut said = [0];
+    tokio::task::spawn_blocking(move || output.read_exact(&mut said).map(|()| said == [LISTENING])).await?
 }
 
-fn lost(folder: &Path, how: &str, error: &io::Error) -> Failure {
-    let hint = format!("Run the command again. If it fails again, see {}.", folder.join("daemon.log").display());
+fn not_answering() -> Failure {
+    Failure::new("daemon", "the session's daemon does not answer", "Run `daemon stop`, which ends it by force.")
+}
+
+fn failed(folder: &Path, how: &str, error: &io::Error) -> Failure {
+    let log = folder.join("daemon.log");
+    let hint =
+        format!("Check whether the command took effect, and run it again. If this goes on, see {}.", log.display());
     Failure::new("daemon", format!("{how} the session's daemon: {error}"), hint)
 }

@@ -39,3 +39,57 @@ pub(super) fn detach(command: &mut Command) -> &mut Command {
     #[cfg(windows)]
     return std::os::windows::process::CommandExt::creation_flags(command, 0x208);
 }
+
+/// This program's path. Linux marks that of one that has been replaced since it started.
+pub(super) fn own_executable() -> io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(Into::into).unwrap_or(path))
+}
+
+/// Listens from now on for the system's request to end.
+#[cfg(unix)]
+pub(super) fn signalled() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut term, mut int) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! { _ = term.recv() => {}, _ = int.recv() => {}, _ = hangup.recv() => {} }
+    })
+}
+
+#[cfg(windows)]
+pub(super) fn signalled() -> io::Result<impl Future<Output = ()>> {
+    let mut shutdown = tokio::signal::windows::ctrl_shutdown()?;
+    Ok(async move {
+        shutdown.recv().await;
+    })
+}
+
+#[cfg(unix)]
+pub(super) fn kill(pid: u32) -> io::Result<()> {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
+    Ok(rustix::process::kill_process(pid, rustix::process::Signal::KILL)?)
+}
+
+#[cfg(windows)]
+pub(super) fn kill(pid: u32) -> io::Result<()> {
+    let ended = Command::new("taskkill").args(["/F", "/PID", &pid.to_string()]).output()?;
+    if ended.status.success() { Ok(()) } else { Err(io::Error::other("taskkill failed")) }
+}
+
+/// On Windows, the access list of the account's data folder applies, and is not checked.
+pub(crate) fn is_open_to_others(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0);
+    #[cfg(windows)]
+    return false;
+}
+
+pub(crate) fn close_to_others(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    std::fs::set_permissions(
+        path,
+        std::os::unix::fs::PermissionsExt::from_mode(if path.is_dir() { 0o700 } else { 0o600 }),
+    )?;
+    Ok(())
+}

@@ -2,6 +2,7 @@
 
 mod django;
 mod lab;
+pub mod process;
 mod site;
 
 use std::path::{Path, PathBuf};
