@@ -1,4 +1,4 @@
-// Adds, beside each pair of frames, a picture of where they differ.
+// Adds, beside each pair of frames, a picture of where they differ. A click enlarges all three.
 
 /** Channel differences up to this are JPEG noise. */
 const NOISE = 40;
@@ -46,6 +46,10 @@ addEventListener("load", () => {
   for (const frames of document.querySelectorAll(".frames")) {
     const [recorded, actual] = frames.querySelectorAll("img");
     if (actual) frames.append(difference(recorded, actual));
+    frames.addEventListener("click", ({ target }) => {
+      frames.classList.toggle("enlarged");
+      /** @type {Element} */ (target).closest("figure")?.scrollIntoView({ block: "center" });
+    });
   }
 });
 

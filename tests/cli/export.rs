@@ -101,7 +101,7 @@ fn a_recording_does_the_same_replayed_directly_and_through_both_scripts() {
 }
 
 #[test]
-fn dialogs_drags_uploads_and_popups_pass_in_playwright_and_are_named_by_the_recorder_export() {
+fn hard_pages_pass_in_playwright_and_the_recorder_export_names_what_it_cannot_do() {
     let (lab, site) = (Lab::new(), Site::new());
     std::fs::copy(repository("fixtures/cases/upload-hidden-input/receipt.txt"), lab.path("receipt.txt")).unwrap();
     let case = |name: &str, act: &dyn Fn()| {
@@ -117,6 +117,7 @@ fn dialogs_drags_uploads_and_popups_pass_in_playwright_and_are_named_by_the_reco
         case("upload-hidden-input", &|| drop(lab.ok(&["upload-file", &lab.find("Attach receipt"), "receipt.txt"])));
     let popup =
         case("popup-roundtrip", &|| ["Link account", "Allow access", "Finish setup"].into_iter().for_each(click));
+    let busy = case("wait-hydration", &|| click("Start timer"));
     let asks = "<button onclick=\"document.title = confirm('Sure?') && prompt('Word?')\">Go</button>";
     let dialogs = lab.record(
         "dialogs",
@@ -128,7 +129,7 @@ fn dialogs_drags_uploads_and_popups_pass_in_playwright_and_are_named_by_the_reco
             &["assert", "--checks", r#"[{"kind":"title_contains","text":"PASS"}]"#],
         ],
     );
-    run_in_playwright(&lab, &[&drag, &upload, &popup, &dialogs]);
+    run_in_playwright(&lab, &[&drag, &upload, &popup, &busy, &dialogs]);
     let message = lab.fails(&["export", "recorder", &drag, "--output", "flow.json"], 1, "inexpressible_step");
     assert!(message.starts_with("step 2 (Dragged"), "{message}");
 }

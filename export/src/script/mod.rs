@@ -25,6 +25,8 @@ struct Planned {
     /// The target's states before the step, such as `checked`, where they are known.
     states: Option<Vec<String>>,
     has_frames: bool,
+    /// Whether some part of the page was marked `aria-busy` when the step went ahead.
+    was_busy: bool,
 }
 
 impl Planned {
@@ -76,6 +78,7 @@ fn plan(bundle: &Bundle) -> Result<Vec<Planned>> {
             target: identify(&step.target),
             drop_target: identify(&step.drop_target),
             states: node.map(|index| nodes[index].states.clone()),
+            was_busy: nodes.iter().any(|node| node.states.iter().any(|state| state == "busy")),
             has_frames: nodes.iter().any(|node| node.role == "iframe"),
             step,
         })

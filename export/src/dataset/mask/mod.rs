@@ -63,7 +63,7 @@ impl Masker {
     pub fn outline(&self, outline: &mut Outline) -> Vec<Rect> {
         let nodes = &mut outline.nodes;
         let mut covered = self.across_runs(nodes);
-        for index in 0..nodes.len() {
+        for (index, covered) in covered.iter_mut().enumerate() {
             let node = &mut nodes[index];
             let unread =
                 [&node.name, &node.value].iter().any(|text| text.len() > CUT_TEXT_BYTES && text.ends_with('…'));
@@ -72,7 +72,7 @@ impl Masker {
             let in_value = self.in_place(&mut node.value) && node.role != "link";
             // Where an element's text is listed, those smaller boxes are the ones to paint.
             let shows_name = in_name && !nodes[descendants(nodes, index)].iter().any(|inner| inner.role == "text");
-            covered[index] |= shows_name || in_value || unread;
+            *covered |= shows_name || in_value || unread;
         }
         nodes.iter().zip(covered).filter_map(|(node, covered)| covered.then_some(node.rect)).collect()
     }

@@ -11,6 +11,7 @@ use crate::script::{SECRET, quoted};
 /// A function that the test file declares, if it calls it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Helper {
+    Busy,
     Env,
     Icon,
     Path,
@@ -23,6 +24,7 @@ pub(super) enum Helper {
 impl Helper {
     pub fn source(self) -> &'static str {
         match self {
+            Self::Busy => include_str!("../../../templates/playwright/busy.js.txt"),
             Self::Env => include_str!("../../../templates/playwright/env.js.txt"),
             Self::Icon => include_str!("../../../templates/playwright/icon.js.txt"),
             Self::Path => include_str!("../../../templates/playwright/path.js.txt"),

@@ -23,6 +23,9 @@ pub fn playwright(bundle: &Bundle, path: &Path) -> Result<Notices> {
     let mut output = Output::create(bundle, path)?;
     let steps = plan(bundle)?;
     let mut test = Test::new(bundle, &steps);
+    if !steps.iter().any(|planned| planned.was_busy) {
+        test.lines.push(test.code.call(Helper::Busy, "await waitWhileBusy(page);".into()));
+    }
     // A dialog blocks the action that opens it, so its answers are set up with that action.
     for group in steps.chunk_by(|_, next| !next.acts() || matches!(next.step.action, Action::Dialog { .. })) {
         test.group(group)?;
@@ -104,7 +107,7 @@ impl<'a> Test<'a> {
 
     fn describe(&mut self, step: &Step) {
         let failed = if step.outcome == Outcome::Failed { "Left out, as it failed: " } else { "" };
-        self.lines.extend((!self.lines.is_empty()).then(String::new));
+        self.lines.push(String::new());
         self.lines.push(format!("// {}. {failed}{}", step.number, comment(&step.narration)));
     }
 
