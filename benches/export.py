@@ -4,7 +4,7 @@
     cargo build --release && .venv/bin/python benches/export.py RECORDING.zip
 
 The recording's steps are repeated, with their real frames and outlines, to make 10,000: once as one bundle, and once
-as 400. Reenact's times include verifying the bundles and building every column; the script checks nothing, and writes
+in bundles of 25. Reenact's times include verifying the bundles and building every column; the script checks nothing, and writes
 only the largest columns. The files are in the page cache for both. Needs GNU time.
 """
 
@@ -78,7 +78,7 @@ def main() -> None:
             "parquet, --mask all": [*export, "--mask", "all"],
         }
         print("| Input | Export | Steps a second | Ratio to the script | Peak memory |\n|---|---|---|---|---|")
-        for count in [1, 400]:
+        for count in [1, options.steps // 25]:
             each = options.steps // count
             bundles = [seal(folder / f"{index}.zip", repeated(options.recording, each), key) for index in range(count)]
             label = f"{count} x {each:,} steps, {sum(bundle.stat().st_size for bundle in bundles) / 1e6:,.0f} MB"

@@ -29,17 +29,33 @@ pub enum Happening {
     /// What the field that is being typed into holds now.
     Holds(Handle, String),
     /// The page may look different.
-    Stirred { by_input: bool },
+    Stirred {
+        by_input: bool,
+    },
     /// The top document is about to change, and did not ask to.
-    Navigating { url: String, kind: NavigationKind },
+    Navigating {
+        url: String,
+        kind: NavigationKind,
+    },
     /// The top document or its address changed.
-    Navigated { same_document: bool },
+    Navigated {
+        same_document: bool,
+    },
     DialogOpened,
-    Answered { dialog: Dialog, accept: bool, text: Option<String> },
+    Answered {
+        dialog: Dialog,
+        accept: bool,
+        text: Option<String>,
+    },
     ChooserOpened,
     /// `by_page` if it has an opener, or a page announced it.
-    Opened { url: String, by_page: bool },
-    Closed { last: bool },
+    Opened {
+        url: String,
+        by_page: bool,
+    },
+    Closed {
+        last: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -206,7 +206,14 @@ impl Ear {
         Some(Heard::Began(Box::new(Deed { through_history: kind == NavigationKind::History, ..deed })))
     }
 
-    fn opened(&mut self, executor: &Executor, page: Page, url: &str, by_page: bool, scene: &mut Scene) -> Option<Heard> {
+    fn opened(
+        &mut self,
+        executor: &Executor,
+        page: Page,
+        url: &str,
+        by_page: bool,
+        scene: &mut Scene,
+    ) -> Option<Heard> {
         let blank = is_start_page(url) || url == "about:blank";
         let by_hand = || executor.watchers.person().filter(|_| blank || !self.is_answer(executor));
         let watcher = executor.watchers.caller(Call::Open, Duration::ZERO).or_else(by_hand).filter(|_| !by_page);

@@ -18,8 +18,8 @@ use reenact_browser::Context;
 use reenact_bundle_format::{Action, Actor};
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::client::ClientCall;
 use self::client::Calls;
+pub use self::client::ClientCall;
 use self::looks::Looks;
 use super::Executor;
 

@@ -151,7 +151,14 @@ impl Steps {
             return;
         }
         let (at, time, current, url) = (deed.began, deed.moment.time, Some(deed.page.clone()), deed.url.clone());
-        let moment = || Moment { at, time, observed: Observed::default(), current: current.clone(), url: url.clone(), dialog: None };
+        let moment = || Moment {
+            at,
+            time,
+            observed: Observed::default(),
+            current: current.clone(),
+            url: url.clone(),
+            dialog: None,
+        };
         let before = self.looks.by(former.number(), at);
         let action = Action::SwitchPage { page: deed.page.number() };
         let switch = Deed::new(deed.watcher.clone(), former, deed.moment.url.clone(), action, moment());

@@ -42,7 +42,8 @@ pub(super) async fn write(executor: &Executor, mut deed: Deed, before: Option<Ar
         executor.note(Step { author: watcher.author, ..Step::gap(watcher.actor, reason, *acted) }, Seen::default());
         return;
     }
-    let request = Request { actor: watcher.actor, author: watcher.author, ..Request::new(deed.action.clone(), PATIENCE) };
+    let request =
+        Request { actor: watcher.actor, author: watcher.author, ..Request::new(deed.action.clone(), PATIENCE) };
     let mut run = Run::new(executor, &mut carried, request, deed.page.clone(), false);
     [run.step.target, run.step.drop_target] = targets;
     run.step.url.clone_from(&deed.url);
@@ -62,7 +63,8 @@ pub(super) async fn write(executor: &Executor, mut deed: Deed, before: Option<Ar
     run.step.masked = [&run.seen.before, &run.seen.after].into_iter().flatten().any(|frame| frame.masked);
     let secret_field = run.element.clone().filter(|_| run.typed.is_secret());
     let mut done = run.through_gate(observed);
-    (done.step.url_after, done.step.effects.dialog) = executor.gate.scrub_all(&(moment.url.clone(), moment.dialog.clone()));
+    (done.step.url_after, done.step.effects.dialog) =
+        executor.gate.scrub_all(&(moment.url.clone(), moment.dialog.clone()));
     executor.commit(done, &files);
     drop(carried);
     if let Some(field) = secret_field {
