@@ -1,4 +1,4 @@
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo:
 	scripts/setup.sh
@@ -14,3 +14,8 @@ lint:
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	npx oxlint --deny-warnings
 	npx tsc --checkJs
+
+bench:
+	scripts/setup.sh test
+	cargo build --locked --release
+	benches/peers/compare.py

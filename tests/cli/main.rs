@@ -16,3 +16,4 @@ mod state;
 mod support;
 mod vault;
 mod waiting;
+mod widgets;

@@ -55,7 +55,7 @@ fn same_request(a: &Request, b: &Request) -> bool {
 
 impl Expect for AsRecorded<'_> {
     fn judge(&self, actual: &Step) -> Verdict {
-        let parts = [Self::validation, Self::dialog, Self::requests, Self::navigation, Self::arrivals, Self::value];
+        let parts = [Self::validation, Self::dialog, Self::requests, Self::arrivals, Self::navigation, Self::value];
         let verdicts = parts.map(|part| part(self, actual));
         let wrong = verdicts.iter().find(|verdict| matches!(verdict, Verdict::Wrong(_)));
         wrong.or(verdicts.iter().find(|verdict| **verdict != Verdict::Met)).cloned().unwrap_or(Verdict::Met)
