@@ -73,7 +73,7 @@ const api = {
   // Acting
   elementOf,
   prepare: byHandle(prepare),
-  beginAction,
+  beginAction: () => (disarm(), beginAction()),
   arm: byHandle((element) => (beginAction(), arm(element, true))),
   disarm,
   focus: byHandle(async (element, /** @type {'all' | 'end' | 'keep'} */ caret) => {

@@ -15,13 +15,14 @@ let guarded = null;
 
 /** @param {Event} event */
 function inspect(event) {
+  if (guarded && performance.now() > guarded.until) guarded = null;
   if (!guarded || !event.isTrusted || guarded.pointer !== event instanceof MouseEvent) return;
   if (!guarded.astray) {
     const hit = event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();
-    const { element, pointer, until } = guarded;
+    const { element, pointer } = guarded;
     const arrived = pointer ? reaches(element, hit) : holds(element, hit) || (hit !== null && holds(hit, element) && hit.matches(':read-write'));
     // An event that reaches this document did not go into the frame that was aimed at.
-    if ((arrived && !element.matches('iframe, frame')) || performance.now() > until) {
+    if (arrived && !element.matches('iframe, frame')) {
       guarded = null;
       return;
     }

@@ -211,8 +211,14 @@ impl Page {
         self.main_frame().await?.evaluate("document.title.toWellFormed()").await
     }
 
+    /// The top document's title, and the complaints of every frame.
     pub async fn status(&self) -> Result<Status> {
-        self.main_frame().await?.call("status", ()).await
+        let answers = self.ask_all(|document| document.call::<Status, _>("status", ())).await?;
+        let merged = answers.into_iter().map(|(_, status)| status).reduce(|mut top, frame| {
+            top.invalid.extend(frame.invalid);
+            top
+        });
+        Ok(merged.unwrap_or_default())
     }
 
     /// After a timeout: stops a load that has not been answered or a script that does not end, so that the tab can

@@ -7,6 +7,7 @@ mod evidence;
 mod export;
 mod healing;
 mod intents;
+mod layers;
 mod recording;
 mod recovery;
 mod replay;

@@ -59,6 +59,9 @@ pub struct Replay {
     /// Run only this share of the inputs, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<String>,
+    /// Add an RFC 3161 timestamp from this authority to each run's bundle
+    #[arg(long, value_name = "URL", value_parser = crate::tsa::parse_url, conflicts_with = "no_evidence")]
+    pub tsa: Option<String>,
 }
 
 /// Where the runs happen.
@@ -106,11 +109,14 @@ impl Replay {
         };
         let mut running =
             stream::iter(inputs.iter().enumerate()).map(one).buffer_unordered(self.jobs.unwrap_or(1).into());
-        let mut runs = Vec::new();
+        let (mut runs, mut unstamped) = (Vec::new(), None);
         while let Some((index, run)) = running.next().await {
             if inputs.len() > 1 && matches!(stage, Stage::Own(_)) {
                 let head = run.summary().lines().next().map(printable).unwrap_or_default();
                 let _ = writeln!(std::io::stderr(), "[{}/{}] {head}", runs.len() + 1, inputs.len());
+            }
+            if let Some((url, bundle)) = self.tsa.as_ref().zip(run.bundle.as_ref()) {
+                unstamped = unstamped.or(crate::tsa::timestamp(caller, bundle, url).await.err());
             }
             runs.push((index, run));
         }
@@ -120,7 +126,8 @@ impl Replay {
             fs::write_atomically(&path, reenact_replayer::junit(&runs).as_bytes())
                 .map_err(|error| Failure::writing(&path, error))?;
         }
-        Ok(reply(runs))
+        let reply = reply(runs);
+        Ok(Reply { failure: reply.failure.or(unstamped), ..reply })
     }
 
     fn settings(&self, caller: &Caller) -> Result<Settings> {

@@ -17,7 +17,12 @@ pub fn signal(name: &str, pid: &Value) {
 pub fn browsers(lab: &Lab) -> std::collections::BTreeSet<String> {
     let listed = Command::new("ps").args(["-A", "-ww", "-o", "pgid=", "-o", "args="]).output().unwrap();
     let (listed, home) = (String::from_utf8_lossy(&listed.stdout), format!("--user-data-dir={}", lab.home().display()));
-    listed.lines().filter(|line| line.contains(&home)).flat_map(|line| line.split_whitespace().next()).map(Into::into).collect()
+    listed
+        .lines()
+        .filter(|line| line.contains(&home))
+        .flat_map(|line| line.split_whitespace().next())
+        .map(Into::into)
+        .collect()
 }
 
 pub fn is_alive(pid: &Value) -> bool {
