@@ -25,6 +25,7 @@ if [ "${1:-}" = test ]; then
   need npm npm
   need openssl openssl
   need pdftotext poppler-utils
+  need ps procps
   need sha256sum coreutils
   need ssh-keygen openssh-client
   need unzip unzip

@@ -58,6 +58,8 @@ pub struct LaunchOptions {
     pub headed: bool,
     /// A temporary one when not set.
     pub profile: Option<PathBuf>,
+    /// Becomes its standard input, so that a lock on it lasts for as long as the browser does, even if we do not.
+    pub held_open: Option<std::sync::Arc<std::fs::File>>,
     /// That of the default context.
     pub identity: Identity,
     /// Paint as soon as something changes rather than sixty times a second. Frames come sooner, but an animated
@@ -89,7 +91,8 @@ impl Process {
         let scratch = platform::scratch_folder(options.profile.as_deref()).map_err(failed)?;
         let errors = tempfile::tempfile().map_err(failed)?;
         let mut command = command(&executable, options, &scratch);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors.try_clone().map_err(failed)?);
+        let input = options.held_open.as_ref().map(|file| file.try_clone()).transpose().map_err(failed)?;
+        command.stdin(input.map_or_else(Stdio::null, Stdio::from)).stdout(Stdio::null()).stderr(errors.try_clone().map_err(failed)?);
         let Piped { child, commands: mut pipe, messages } = platform::spawn_piped(command).map_err(failed)?;
         std::thread::spawn(move || {
             while let Some(mut message) = commands.blocking_recv() {

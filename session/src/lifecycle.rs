@@ -85,12 +85,20 @@ impl Session {
             executable: asked.executable.clone().or(executable),
             ..asked
         };
-        let browser = Arc::new(Browser::launch(&options).await?);
+        let held_open = self.wait_for_profile().await.map(Arc::new);
+        let browser = Arc::new(Browser::launch(&LaunchOptions { held_open, ..options.clone() }).await?);
         browser.default_context().add_visited(remembered.visited.clone());
         if remembered != Remembered::default() {
             remembered.write(&self.folder)?;
         }
         Ok(Launched { browser, options, remembered, mourned: false })
+    }
+
+    /// The browser of a killed daemon takes a moment to end, and two must never write one profile.
+    async fn wait_for_profile(&self) -> Option<std::fs::File> {
+        let lock = crate::daemon::open_lock(&self.folder, "browser.lock").ok()?;
+        let locked = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock));
+        tokio::time::timeout(crate::daemon::PATIENCE, locked).await.ok()?.ok()?.ok()
     }
 
     /// Gives a new browser the cookies and tabs of the last daemon's.

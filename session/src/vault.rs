@@ -77,7 +77,7 @@ impl Vault {
     pub fn teach(&self, gate: &Gate, taught: &mut Option<SystemTime>) {
         let modified = self.path.metadata().and_then(|file| file.modified()).ok();
         if let Some(Ok(entries)) = (modified != *taught).then(|| self.entries()) {
-            entries.values().flat_map(|entry| entry.values.values()).for_each(|value| gate.hide(value));
+            entries.values().flat_map(|entry| &entry.values).for_each(|(name, value)| gate.hide_as(name, value));
             *taught = modified;
         }
     }

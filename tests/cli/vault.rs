@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::process::is_on_disk;
-use crate::support::{Django, Lab, Site, unzip};
+use crate::support::{Django, Lab, Site, steps, unzip};
 
 const PASSWORD: &str = "vault-Pw-7731";
 const EMAIL: &str = "ana.lopez@example.com";
@@ -94,6 +94,16 @@ fn a_replay_takes_a_secret_from_the_default_vault_for_its_origin_alone() {
     lab.ok(&["replay", &bundle]);
     lab.fails(&["replay", &bundle, "--base-url", &login.replace("127.0.0.1", "localhost")], 2, "missing_secret");
     lab.fails(&["replay", &bundle, "--session", "other"], 2, "missing_secret");
+}
+
+#[test]
+fn a_value_typed_by_hand_is_recorded_under_its_name_in_the_vault() {
+    let (lab, site) = (Lab::new(), site());
+    let login = site.page("/login", FORM);
+    save(&lab, &[&login], credentials());
+    let bundle = lab.record("typed", &[&["navigate", &login], &["fill", "[name=email]", EMAIL]]);
+    assert_eq!(steps(bundle.as_ref())[1]["action"]["value"]["secret"], "email");
+    lab.ok(&["replay", &bundle]);
 }
 
 #[test]

@@ -56,7 +56,8 @@ impl Run<'_> {
             }
             Value::Text(text) => {
                 let text = Zeroizing::new(Secret::expand(self.request.secrets, text, origin, false)?);
-                let recognised = card_digits(&text).map(|_| "card_number").or(gate.knows(&text).then_some("secret"));
+                let known = gate.usual_name(&text);
+                let recognised = card_digits(&text).map(|_| "card_number").or(known.as_deref());
                 let wanted = self.request.secret_name.as_deref().or(kind).or(recognised).filter(|_| !text.is_empty());
                 let name = wanted.map(|wanted| gate.remember(wanted, &text));
                 (text, name)

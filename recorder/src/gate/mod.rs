@@ -73,6 +73,8 @@ impl Matcher {
 #[derive(Default)]
 struct State {
     secrets: Vec<Known>,
+    /// The names that values go by elsewhere, and so are best given when typed.
+    usual_names: Vec<(String, Zeroizing<String>)>,
     /// As much of a secret as somebody has typed so far.
     draft: Option<Known>,
     tokens: VecDeque<Zeroizing<String>>,
@@ -178,6 +180,20 @@ impl Gate {
         if !state.secrets.iter().any(|known| known.value == draft.value) {
             state.secrets.push(draft);
         }
+    }
+
+    /// Hides a value that a replay would find under `name`.
+    pub fn hide_as(&self, name: &str, value: &str) {
+        self.hide(value);
+        let usual = &mut self.0.lock().usual_names;
+        usual.retain(|(_, known)| **known != value);
+        usual.push((name.into(), value.to_owned().into()));
+    }
+
+    /// What to call a known secret that is typed into an ordinary field.
+    pub fn usual_name(&self, value: &str) -> Option<String> {
+        let usual = self.0.lock().usual_names.iter().find(|(_, known)| **known == value).map(|(name, _)| name.clone());
+        self.knows(value).then(|| usual.unwrap_or_else(|| "secret".into()))
     }
 
     /// Names belong to one recording. The values stay hidden.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use reenact_bundle_format::{Failure, fs};
 use tokio::time::timeout;
 
-use super::reach::{Found, Line, Turn, clear_remains, if_stopped};
+use super::reach::{Found, Line, Turn, clear_remains, has_remains, if_stopped};
 use super::{Address, Greeting, LISTENING, PATIENCE, Request, platform, version, write_message};
 use crate::lifecycle::Ending;
 use crate::resume::Resume;
@@ -38,12 +38,25 @@ pub(crate) async fn send_if_running(caller: &Caller, command: Command) -> Result
 
 /// Starts nothing, and does not count as use.
 pub(crate) async fn health(caller: &Caller) -> Result<Option<Greeting>> {
-    Ok(greeted(&caller.session_folder()?, caller.timeout()).await?.map(|line| line.greeting))
+    greeting(&caller.session_folder()?, caller.timeout()).await
+}
+
+/// A daemon that is ending is waited for, so that "not running" means that it has gone.
+async fn greeting(folder: &Path, patience: Duration) -> Result<Option<Greeting>> {
+    let line = greeted(folder, patience).await?;
+    if line.is_some() || !has_remains(folder) {
+        return Ok(line.map(|line| line.greeting));
+    }
+    let find = async { Turn::take(folder).await?.find(patience.max(PATIENCE)).await };
+    match find.await.map_err(|error| Failure::reading(folder, error))?.ok_or_else(not_answering)? {
+        Found::Running(line) => Ok(Some(line.greeting)),
+        Found::Stopped(_) => Ok(None),
+    }
 }
 
 /// One that does not answer is still running.
 pub(crate) async fn is_running(folder: &Path) -> bool {
-    !matches!(greeted(folder, Duration::ZERO).await, Ok(None))
+    !matches!(greeting(folder, Duration::ZERO).await, Ok(None))
 }
 
 /// Seals what a killed daemon left open, and returns what the user should be told.

@@ -93,7 +93,7 @@ pub(crate) async fn if_stopped<T>(folder: &Path, work: impl FnOnce() -> T) -> io
     })
 }
 
-/// Whether the last daemon did not end in order. Only whoever holds its lock can tell.
+/// Whether a daemon has left its address. If its lock is free, it did not end in order.
 pub(crate) fn has_remains(folder: &Path) -> bool {
     folder.join(ADDRESS).exists()
 }
