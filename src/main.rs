@@ -44,6 +44,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return output::usage_error(&error),
     };
+    reenact_session::live::install(reenact_viewer::start);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
     let json = cli.json;
     let reply = runtime.block_on(cli.run());

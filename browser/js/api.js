@@ -15,6 +15,7 @@ import { select, selectChain, summarize } from './query.js';
 import { beginAction, mayChange, nextFrame, pendingWork, watchChanges } from './quiet.js';
 import { exposedSecrets, hiddenValues, markSecret, secretKind } from './secrets.js';
 import { adoptRoot, elementOf, focusedElement, handleOf, knownClosedRoots, possibleHosts, rectOf } from './tree.js';
+import { selectedText, widgetAt } from './widgets.js';
 
 /**
  * Lets the host name the element by its handle.
@@ -59,7 +60,7 @@ const api = {
   describe: byHandle(describe),
   fingerprint: byHandle(fingerprint),
   textOf: byHandle(textOf),
-  outline: (/** @type {boolean} */ refs, /** @type {number} */ budget) => ({ ...outline(refs, budget), hidden: hiddenValues() }),
+  outline: (/** @type {'none' | 'handles' | 'refs'} */ naming, /** @type {number} */ budget) => ({ ...outline(naming, budget), hidden: hiddenValues() }),
   refChange,
 
   // Frames and closed shadow roots
@@ -105,6 +106,10 @@ const api = {
   watchChooser,
   chosenFile,
   chosenBytes,
+
+  // A person in the viewer
+  widgetAt,
+  selectedText,
 
   // Secrets
   markSecret: byHandle(markSecret),

@@ -32,10 +32,10 @@ const MAX_OPTIONS = 50;
 const asSnapshotted = new WeakMap();
 
 /**
- * @param {boolean} refs Whether this is a snapshot, whose elements get handles.
+ * @param {'none' | 'handles' | 'refs'} naming Whether elements get handles, and whether those will be a snapshot's refs.
  * @param {number} budget How many nodes to list before keeping only those in the viewport.
  */
-export function outline(refs, budget) {
+export function outline(naming, budget) {
   /** @type {OutlineNode[]} */
   const nodes = [];
   const focused = focusedElement();
@@ -58,9 +58,9 @@ export function outline(refs, budget) {
     const node = nodeFor(element, depth, clickable && !pointer && !said);
     if (node && (node.frame || !overBudget(new DOMRect(...node.rect)))) {
       if (element === focused) node.states = [...(node.states ?? []), 'focused'];
-      if (refs && (node.interactive || (node.name && !LANDMARKS.test(node.role) && element.localName !== 'img'))) {
+      if (naming !== 'none' && (node.interactive || (node.name && !LANDMARKS.test(node.role) && element.localName !== 'img'))) {
         node.handle = handleOf(element);
-        asSnapshotted.set(element, { name: node.name, row: rowKey(element) });
+        if (naming === 'refs') asSnapshotted.set(element, { name: node.name, row: rowKey(element) });
       }
       nodes.push(node);
       depth++;

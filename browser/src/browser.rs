@@ -25,6 +25,7 @@ pub struct Browser {
     process: Mutex<Option<Process>>,
     downloads: PathBuf,
     product: Arc<str>,
+    headed: bool,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +46,13 @@ impl Browser {
         let Ok(Ok(Version { product, user_agent })) = version.await else { return Err(process.failure()) };
         shared.model.lock().user_agent = user_agent;
         let downloads = process.scratch.path().join("downloads");
-        let browser = Self { shared, process: Mutex::new(Some(process)), downloads, product: product.into() };
+        let browser = Self {
+            shared,
+            process: Mutex::new(Some(process)),
+            downloads,
+            product: product.into(),
+            headed: options.headed,
+        };
         browser.add_context(DEFAULT_CONTEXT, options.identity.clone());
         browser.shared.root.send(instrument::auto_attach("page")).await?;
         Ok(browser)
@@ -86,6 +93,10 @@ impl Browser {
 
     pub fn process_id(&self) -> Option<u32> {
         self.process.lock().as_ref().map(Process::id)
+    }
+
+    pub fn has_window(&self) -> bool {
+        self.headed
     }
 
     pub fn is_running(&self) -> bool {

@@ -82,7 +82,7 @@ impl Page {
 }
 
 /// Covers where each box was before the picture and after it, and the way between.
-fn swept(mut before: Vec<Rect>, after: Vec<Rect>) -> Vec<Rect> {
+pub(crate) fn swept(mut before: Vec<Rect>, after: Vec<Rect>) -> Vec<Rect> {
     if before.len() != after.len() {
         before.extend(after);
         return before;
@@ -123,6 +123,6 @@ impl Frame {
     }
 }
 
-fn bad_picture(error: impl std::fmt::Display) -> Error {
+pub(crate) fn bad_picture(error: impl std::fmt::Display) -> Error {
     Error::Protocol { method: "Page.captureScreenshot".into(), message: error.to_string() }
 }

@@ -19,7 +19,7 @@ pub struct Context {
     pub(crate) product: Arc<str>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TabInfo {
     pub id: u32,
     pub url: String,

@@ -96,6 +96,7 @@ fn open_tab(model: &mut Model, id: &Arc<str>, session: &Session, info: &Value) -
         frames: Default::default(),
         dialog: None,
         chooser: None,
+        cast: None,
         crashed: false,
         storage: Default::default(),
     };
@@ -188,6 +189,7 @@ impl TabEvent<'_> {
                 let dialog = Dialog { kind: text(&params["type"]).into(), message: text(&params["message"]).into() };
                 self.tab.dialog = Some(OpenDialog { dialog, default_text: text(&params["defaultPrompt"]).into() });
             }
+            "Page.screencastFrame" => crate::screencast::frame_arrived(self.tab, params),
             "Page.javascriptDialogClosed" => self.tab.dialog = None,
             "Page.fileChooserOpened" => {
                 self.tab.chooser = params["backendNodeId"].as_i64().map(|node| (self.session, node));

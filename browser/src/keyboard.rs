@@ -7,9 +7,9 @@ use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 
 use crate::{Error, Page, Result};
 
-const ALT: i64 = 1;
-const CONTROL: i64 = 2;
-const META: i64 = 4;
+pub(crate) const ALT: i64 = 1;
+pub(crate) const CONTROL: i64 = 2;
+pub(crate) const META: i64 = 4;
 const SHIFT: i64 = 8;
 const MODIFIERS: [(&str, i64); 4] = [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)];
 const SHIFTED: &str = "~!@#$%^&*()_+{}|:\"<>?";
@@ -117,7 +117,7 @@ impl Chord {
 
     /// On macOS the system's menus, not the renderer, turn these chords into editing commands. Naming the command
     /// makes a bundle that was recorded on one platform replay on another.
-    fn editing_command(&self) -> Option<&'static str> {
+    pub(crate) fn editing_command(&self) -> Option<&'static str> {
         let Key::Known(key) = self.key else { return None };
         let commands = [("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
         commands

@@ -76,6 +76,7 @@ pub(crate) struct Tab {
     pub dialog: Option<OpenDialog>,
     /// The input whose file chooser is open, as its session and backend node id.
     pub chooser: Option<(Session, i64)>,
+    pub cast: Option<crate::screencast::Cast>,
     pub crashed: bool,
     pub storage: TabStorage,
 }

@@ -34,7 +34,7 @@ fn protocol_button(button: Button) -> (MouseButton, i64) {
     }
 }
 
-fn event(phase: Phase, at: Point, button: Option<Button>, count: u32) -> DispatchMouseEventParams {
+pub(crate) fn event(phase: Phase, at: Point, button: Option<Button>, count: u32) -> DispatchMouseEventParams {
     let (button, bit) = button.map_or((MouseButton::None, 0), protocol_button);
     let held = if phase == Phase::MouseReleased { 0 } else { bit };
     DispatchMouseEventParams {

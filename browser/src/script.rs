@@ -35,6 +35,7 @@ const MODULES: &[&str] = &[
     include_str!("../js/capture-keys.js"),
     include_str!("../js/capture-pointer.js"),
     include_str!("../js/capture-reveals.js"),
+    include_str!("../js/widgets.js"),
     include_str!("../js/api.js"),
 ];
 

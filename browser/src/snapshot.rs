@@ -27,6 +27,15 @@ pub struct Snapshot {
     pub handles: Vec<(usize, Handle)>,
 }
 
+/// What an outline's elements are given.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Naming {
+    None,
+    Handles,
+    Refs,
+}
+
 #[derive(Deserialize)]
 struct Part {
     nodes: Vec<PartNode>,
@@ -52,17 +61,22 @@ struct PartNode {
 
 impl Page {
     pub async fn snapshot(&self) -> Result<Snapshot> {
-        self.outline(true, usize::MAX).await
+        self.outline(Naming::Refs, usize::MAX).await
+    }
+
+    /// A snapshot for a person's eyes, which leaves alone what the last one's refs are checked against.
+    pub async fn survey(&self) -> Result<Snapshot> {
+        self.outline(Naming::Handles, STEP_BUDGET).await
     }
 
     pub async fn structure(&self) -> Result<Structure> {
-        Ok(self.outline(false, STEP_BUDGET).await?.structure)
+        Ok(self.outline(Naming::None, STEP_BUDGET).await?.structure)
     }
 
-    async fn outline(&self, refs: bool, budget: usize) -> Result<Snapshot> {
+    async fn outline(&self, naming: Naming, budget: usize) -> Result<Snapshot> {
         let parts = self.ask_all(|document| async move {
             document.adopt_closed_roots().await?;
-            document.call::<Part, _>("outline", (refs, budget)).await
+            document.call::<Part, _>("outline", (naming, budget)).await
         });
         let mut parts: HashMap<_, _> =
             parts.await?.into_iter().map(|part| (part.0.document.frame.to_string(), part)).collect();

@@ -65,6 +65,8 @@ impl Call {
             None => self.still().await?,
         };
         let executor = self.executor().await?;
+        // What a person was typing comes first, and may be a secret that the note repeats.
+        executor.flush().await;
         let annotation = executor.scrubbed(&annotation);
         let narration = narrate(&annotation);
         let mut step = Step::new(actor, Action::Annotation { annotation }, narration);

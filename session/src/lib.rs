@@ -10,6 +10,8 @@ mod home;
 mod identity;
 mod idle;
 mod lifecycle;
+pub mod live;
+mod marks;
 mod recordings;
 mod refs;
 mod reply;

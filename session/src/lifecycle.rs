@@ -119,6 +119,11 @@ impl Session {
         Resume::forget(&self.folder)
     }
 
+    /// The browser's exit will be no crash, since a person has closed its last window.
+    pub async fn expect_exit(&self) {
+        self.launched.lock().await.iter_mut().for_each(|launched| launched.mourned = true);
+    }
+
     /// Records a crash, once, as a gap.
     pub(super) fn note_crash(&self, launched: &mut Launched) {
         if !launched.browser.is_running()

@@ -63,6 +63,11 @@ impl Refs {
         self.elements.clear();
     }
 
+    pub fn name_of(&self, handle: &Handle) -> Option<String> {
+        let index = self.elements.iter().position(|(other, _)| other == handle)?;
+        Some(format!("@v{}:e{}", self.version, index + 1))
+    }
+
     pub fn version(&self) -> u32 {
         self.version
     }

@@ -32,6 +32,8 @@ pub(crate) struct Session {
     process: Mutex<Weak<Browser>>,
     recorder: Mutex<Option<(Caller, Hold)>>,
     vault_taught: Mutex<Option<SystemTime>>,
+    pub marks: Mutex<Vec<crate::marks::Marked>>,
+    pub viewer: OnceLock<Box<dyn crate::live::Viewer>>,
     executor: OnceLock<Arc<Executor>>,
     notices: Mutex<Vec<String>>,
     closed: AtomicBool,
@@ -51,6 +53,8 @@ impl Session {
             process: Mutex::default(),
             recorder: Mutex::default(),
             vault_taught: Mutex::default(),
+            marks: Mutex::default(),
+            viewer: OnceLock::new(),
             executor: OnceLock::new(),
             notices: Mutex::default(),
             closed: AtomicBool::new(false),
@@ -87,6 +91,11 @@ impl Session {
     /// The executor, if a browser has ever been started.
     pub fn started(&self) -> Option<Arc<Executor>> {
         self.executor.get().cloned()
+    }
+
+    /// The executor, if a browser is running.
+    pub async fn running_executor(&self) -> Option<Arc<Executor>> {
+        self.browser().await.and_then(|_| self.started())
     }
 
     /// The browser, if one is running.

@@ -16,5 +16,6 @@ mod sessions;
 mod state;
 mod support;
 mod vault;
+mod viewer;
 mod waiting;
 mod widgets;

@@ -171,6 +171,11 @@ impl Log {
         observed
     }
 
+    pub fn forget_unread(&mut self) {
+        self.network.requests.forget_unread();
+        self.console.forget_unread();
+    }
+
     pub fn blank_echoes(&mut self, with: &str) {
         self.console.unread_mut().for_each(|line| line.text = with.into());
         for url in self.network.requests.unread_mut().map(|tracked| &mut tracked.request.url) {
@@ -232,6 +237,10 @@ impl<T> Ring<T> {
 
     fn unread_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.items.iter_mut().rev().take(self.unread)
+    }
+
+    fn forget_unread(&mut self) {
+        self.items.truncate(self.items.len().saturating_sub(std::mem::take(&mut self.unread)));
     }
 
     fn lost(&self) -> u32 {

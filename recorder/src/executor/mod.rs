@@ -168,7 +168,8 @@ impl Executor {
 
     /// The one way into the recordings and to the observer. `done` has passed the gate.
     pub fn commit(&self, mut done: Done, uploads: &[PathBuf]) -> Done {
-        if self.observer.as_ref().is_some_and(|observer| observer.is_private()) {
+        let private = self.observer.as_ref().is_some_and(|observer| observer.is_private());
+        if private && !matches!(done.step.action, Action::Gap { .. }) {
             return done;
         }
         for recording in self.recordings.lock().iter() {

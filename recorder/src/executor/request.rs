@@ -123,7 +123,7 @@ pub trait Observer: Send + Sync {
         false
     }
 
-    /// Whether steps are to go unrecorded for now. The observer records the gap itself.
+    /// Whether every step but a gap is to go unrecorded for now.
     fn is_private(&self) -> bool {
         false
     }

@@ -75,7 +75,7 @@ impl Run for AnnotationRequest {
         if self.no_wait {
             return Ok(Reply::new("Asked. The answer will be in `annotations`").with("answered", false));
         }
-        let unwatched = if state.viewers == 0 { " No viewer is open; `view` opens one." } else { "" };
+        let unwatched = if state.viewers.is_empty() { " No viewer is open; `view` opens one." } else { "" };
         call.tell(format!("Waiting for an answer in the viewer.{unwatched}"));
         let mut changes = control.subscribe();
         tokio::select! {

@@ -23,6 +23,7 @@ mod navigate;
 mod pages;
 mod pointer;
 mod record;
+mod record_person;
 mod recordings;
 mod redact;
 mod replay;
@@ -35,11 +36,13 @@ mod timestamp;
 mod upload;
 mod vault;
 mod verify;
+mod view;
 mod viewport;
 
 use reenact_bundle_format::Failure;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::navigate::complete as complete_address;
 use crate::call::Call;
 use crate::{Caller, Reply, Result, daemon};
 
@@ -123,6 +126,7 @@ commands! {
     Timeline(logs::Timeline),
     Batch(batch::Batch),
     Goal(goal::Goal),
+    View(view::View),
     Pause(control::Pause),
     Resume(control::Resume),
     Step(control::Step),
@@ -134,6 +138,7 @@ commands! {
     Annotations(annotations::Annotations),
     RecordStart(record::RecordStart),
     RecordStop(record::RecordStop),
+    Record(record_person::Record),
     Recordings(recordings::Recordings),
     Replay(replay::Replay),
     #[command(subcommand)]

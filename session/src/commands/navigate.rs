@@ -19,7 +19,7 @@ impl Run for Navigate {
     }
 }
 
-pub(super) fn complete(given: &str) -> Result<String> {
+pub(crate) fn complete(given: &str) -> Result<String> {
     let given = given.trim();
     let has_scheme =
         given.contains("://") || ["about:", "data:", "file:"].iter().any(|scheme| given.starts_with(scheme));

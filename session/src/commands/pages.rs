@@ -13,6 +13,7 @@ pub struct ListPages {}
 
 impl Run for ListPages {
     async fn in_session(self, call: &Call) -> Result<Reply> {
+        call.session.control.admit_look().await?;
         let executor = call.executor().await?;
         executor.context().current().await?;
         let pages = executor.gate().scrub_all(&executor.context().list().await?);

@@ -12,7 +12,9 @@ pub struct Snapshot {}
 
 impl Run for Snapshot {
     async fn in_session(self, call: &Call) -> Result<Reply> {
-        call.snapshot().await
+        let snapshot = call.snapshot().await?;
+        call.session.marks.lock().clear();
+        Ok(snapshot)
     }
 }
 
@@ -34,6 +36,8 @@ impl Call {
             elements.push(json!({ "ref": name, "role": nodes[*index].role, "name": nodes[*index].name }));
         }
         let text = format!("\"{title}\" at {url}{}", crate::tree::render(nodes, &refs));
-        Ok(Reply::new(text).with("url", url).with("title", title).with("elements", elements))
+        let mut reply = Reply::new(text).with("url", url).with("title", title).with("elements", elements);
+        crate::marks::put_first(&self.session.marks.lock(), &self.session.refs.lock(), &mut reply);
+        Ok(reply)
     }
 }

@@ -24,6 +24,7 @@ impl Call {
     pub async fn attend(&self, command: impl Future<Output = Result<Reply>>) -> Result<Reply> {
         let work = async {
             let reply = command.await;
+            self.session.control.stir();
             let news = ATTENDED.with(|attended| attended.used_page.get()).then(|| self.news_of_takeover()).flatten();
             let Some(news) = news else { return reply };
             let mut reply = reply.unwrap_or_else(Reply::from);

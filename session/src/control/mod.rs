@@ -28,8 +28,8 @@ pub struct ControlState {
     pub running: Option<Running>,
     /// What the agent has asked a person, oldest first.
     pub questions: Vec<Question>,
-    /// How many viewers are connected.
-    pub viewers: usize,
+    /// One for each connection to the viewer.
+    pub viewers: Vec<Watcher>,
     #[serde(skip)]
     last_id: u64,
 }
@@ -70,7 +70,18 @@ pub struct Question {
     pub text: String,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Watcher {
+    pub seat: u64,
+    pub name: String,
+}
+
 impl ControlState {
+    /// The one seat that may see the page, in sensitive mode.
+    pub fn private_seat(&self) -> Option<u64> {
+        self.person.as_ref().filter(|person| person.sensitive)?.seat
+    }
+
     pub fn is_sensitive(&self) -> bool {
         self.person.as_ref().is_some_and(|person| person.sensitive)
     }
@@ -96,6 +107,15 @@ impl Control {
 
     pub fn state(&self) -> ControlState {
         self.state.borrow().clone()
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&ControlState) -> T) -> T {
+        look(&self.state.borrow())
+    }
+
+    /// Wakes those who follow the state, since something else that they show may have changed.
+    pub fn stir(&self) {
+        self.state.send_modify(|_| {});
     }
 
     pub fn subscribe(&self) -> watch::Receiver<ControlState> {
@@ -161,7 +181,11 @@ impl Control {
         self.change(|state| state.questions.extract_if(.., |question| question.id == id).next().map(|asked| asked.text))
     }
 
-    pub fn count_viewer(&self, connected: bool) {
-        self.change(|state| state.viewers = if connected { state.viewers + 1 } else { state.viewers - 1 });
+    pub fn viewer_came(&self, viewer: Watcher) {
+        self.change(|state| state.viewers.push(viewer));
+    }
+
+    pub fn viewer_left(&self, seat: u64) {
+        self.change(|state| state.viewers.extract_if(.., |viewer| viewer.seat == seat).next());
     }
 }

@@ -57,7 +57,7 @@ impl Observer for Control {
             let watched = self.change(|state| {
                 let id = state.next_id();
                 state.running = Some(Running { id, what: step.narration.clone(), rect, point, begun: false });
-                state.viewers > 0
+                !state.viewers.is_empty()
             });
             if lead_in && watched && rect.is_some() {
                 tokio::time::sleep(LEAD_IN).await;
@@ -67,7 +67,7 @@ impl Observer for Control {
     }
 
     fn wants_frames(&self) -> bool {
-        self.state.borrow().viewers > 0
+        self.read(|state| !state.viewers.is_empty() && !state.is_sensitive())
     }
 
     fn is_private(&self) -> bool {

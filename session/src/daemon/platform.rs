@@ -93,3 +93,13 @@ pub(crate) fn close_to_others(path: &Path) -> io::Result<()> {
     )?;
     Ok(())
 }
+
+/// Whether a window that this process opened would be seen.
+pub(crate) fn has_display() -> bool {
+    let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(any(target_os = "macos", windows)) {
+        !set("SSH_CONNECTION")
+    } else {
+        set("DISPLAY") || set("WAYLAND_DISPLAY")
+    }
+}

@@ -81,6 +81,7 @@ impl Call {
     pub async fn stop_recording(&self, output: Option<&Path>) -> Result<Option<Listed>> {
         let mut open = self.session.recording.lock().await;
         let (Some(recording), Some(executor)) = (open.clone(), self.session.started()) else { return Ok(None) };
+        self.note_open_gap().await;
         // Asking for the browser puts a crash on record.
         self.session.browser().await;
         let (key, folder) = (self.caller.signing_key()?, &self.session.folder);

@@ -1,0 +1,237 @@
+//! A person at the page through the viewer, and the bundles that come of it.
+
+use serde_json::json;
+
+use super::person::{Person, eventually};
+use super::{COUNTER, Waiting, narrations, open, title};
+use crate::support::{Lab, Site, steps, unzip};
+
+#[test]
+fn a_takeover_holds_the_agent_and_tells_it_what_the_person_did() {
+    let (lab, _site) = open(COUNTER);
+    let stale = lab.find("Remove");
+    let person = Person::in_control(&lab);
+    let held = Waiting::start(&lab, &["click", &stale]);
+    assert!(held.why.contains("Dana has control"), "{}", held.why);
+    person.click_on_page("Add");
+    // These go to the site, where the first presses the button again.
+    ["Space", "ArrowRight", "Escape", "r"].iter().for_each(|key| person.press(key));
+    eventually("two clicks", || (title(&lab) == "2").then_some(()));
+    assert_eq!(person.eval("refs.ariaPressed"), "false");
+    person.click("#release");
+
+    let reply = held.reply();
+    assert_eq!(reply["error"]["code"], "stale_ref");
+    let news = reply["notices"].to_string();
+    assert!(news.contains("Dana had control") && news.contains(r#"Clicked \"Add\""#), "{news}");
+    let fresh = news.split("\\n").find(|line| line.contains("button \\\"Remove")).unwrap().split(' ').next().unwrap();
+    assert_eq!(lab.ok(&["click", fresh])["title"], "99");
+}
+
+/// Records a hard page as a person would do it, checks that it passes and replays, and gives the person's steps.
+fn through_the_viewer(case: &str, act: impl FnOnce(&Lab, &Person)) -> Vec<String> {
+    let (lab, site) = (Lab::new(), Site::new());
+    let bundle = lab.record_with(case, || {
+        lab.ok(&["navigate", &site.url(&format!("/cases/{case}/"))]);
+        let person = Person::in_control(&lab);
+        act(&lab, &person);
+        eventually("the page passes", || (title(&lab) == "PASS").then_some(()));
+        person.click("#release");
+        person.reads("#status", "Agent has control");
+    });
+    lab.ok(&["-s", "again", "replay", &bundle]);
+    lab.ok(&["-s", "again", "assert", "--checks", r#"[{"kind": "title_contains", "text": "PASS"}]"#]);
+    narrations(&lab, "human")
+}
+
+#[test]
+fn a_form_with_a_correction_and_a_drop_down_becomes_steps_that_replay() {
+    let done = through_the_viewer("controlled-form", |_, person| {
+        person.click_on_page("Quantity");
+        ["Control+a", "1", "3", "Backspace", "2"].iter().for_each(|key| person.press(key));
+        person.click_on_page("Paper size");
+        person.reads("#widget", "Large");
+        person.write("l\n");
+        person.click_on_page("Gift wrap");
+        person.click_on_page("Place order");
+    });
+    let wanted = [
+        r#"Typed "12" into "Quantity""#,
+        r#"Chose "Large" in "Paper size""#,
+        r#"Checked "Gift wrap""#,
+        r#"Clicked "Place order""#,
+    ];
+    assert_eq!(done, wanted);
+}
+
+#[test]
+fn a_dialog_is_answered_in_the_viewer() {
+    through_the_viewer("dialog-confirm", |_, person| {
+        person.click_on_page("Empty basket");
+        person.click("#accept");
+    });
+}
+
+#[test]
+fn a_file_chooser_takes_a_file_from_the_viewers_machine() {
+    let done = through_the_viewer("upload-hidden-input", |lab, person| {
+        std::fs::write(lab.path("receipt.txt"), "two lamps").unwrap();
+        person.click_on_page("Attach receipt");
+        person.reads("#chooser", "Choose");
+        let input = person.send("Runtime.evaluate", json!({ "expression": "files" }))["result"]["objectId"].clone();
+        person.send("DOM.setFileInputFiles", json!({ "objectId": input, "files": [lab.path("receipt.txt")] }));
+    });
+    assert_eq!(done, [r#"Uploaded "receipt.txt" through "Attach receipt""#]);
+}
+
+#[test]
+fn composed_text_goes_to_the_site() {
+    through_the_viewer("ime-composition", |_, person| {
+        person.click_on_page("Station");
+        person.send("Input.imeSetComposition", json!({ "text": "やまかわ", "selectionStart": 4, "selectionEnd": 4 }));
+        person.send("Input.insertText", json!({ "text": "山川" }));
+        person.press("Enter");
+    });
+}
+
+#[test]
+fn a_popup_is_shown_while_it_is_open() {
+    through_the_viewer("popup-roundtrip", |_, person| {
+        for (name, tabs) in [("Link account", 1), ("Allow access", 2), ("Finish setup", 1)] {
+            person.until(&format!("tabs.children.length === {tabs}"));
+            person.click_on_page(name);
+        }
+    });
+}
+
+#[test]
+fn a_drag_goes_to_the_site() {
+    through_the_viewer("drag-html5", |_, person| {
+        let [from, to] = ["Paint fence", "Done"].map(|name| person.find(name));
+        let along = |step: u8| f64::from(step.min(8)) / 8.0;
+        let path = (0..11).map(along).map(|part| (from.0 + (to.0 - from.0) * part, from.1 + (to.1 - from.1) * part));
+        person.drag_on_page(&path.collect::<Vec<_>>());
+    });
+}
+
+#[test]
+fn paste_the_wheel_a_picker_and_the_address_bar_reach_the_site() {
+    let page = "<body style='height: 3000px' onscroll='document.title = `scrolled`'>
+        <input aria-label=City oninput='document.title = value'>
+        <input aria-label=Day type=date value=2027-01-01 onchange='document.title = value'>";
+    let (lab, site) = open(page);
+    let person = Person::in_control(&lab);
+    let titled = |wanted: &str| eventually(wanted, || (title(&lab) == wanted).then_some(()));
+    person.click("#note");
+    person.write("Zürich");
+    ["Control+a", "Control+x"].iter().for_each(|key| person.press(key));
+    person.click_on_page("City");
+    person.press("Control+v");
+    titled("Zürich");
+
+    person.click_on_page("Day");
+    person.until("widget.querySelector('input:focus')");
+    person.press("ArrowUp");
+    person.click("#widget button");
+    titled("2027-02-01");
+
+    let (x, y) = person.in_window((600.0, 400.0));
+    person
+        .send("Input.dispatchMouseEvent", json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": 400 }));
+    titled("scrolled");
+
+    person.click("#address");
+    person.write(&format!("{}\n", site.page("/next", "<title>next</title>")));
+    titled("next");
+    person.click("#back");
+    person.reads("#entries", "Went back");
+    person.click("#address");
+    person.write(&format!("file://{}\n", lab.path("").display()));
+    person.reads("#message", "only http and https");
+}
+
+#[test]
+fn sensitive_mode_shows_and_keeps_nothing_and_leaves_a_gap() {
+    let page = "<title>form</title><body style='background: #00f'><input aria-label=Diagnosis id=d>
+        <button onclick='fetch(`/save?${d.value}`); console.log(d.value); document.title = d.value;
+            document.body.style.background = `#f00`'>Save</button>
+        <button onclick='d.value = ``; document.title = `form`; document.body.style.background = `#0f0`'>Clear</button>";
+    let (lab, _site) = open(page);
+    let (person, other) = (Person::in_control(&lab), Person::watching(&lab, &[]));
+    let [field, save, clear] = ["Diagnosis", "Save", "Clear"].map(|name| person.find(name));
+    let bundle = lab.record_with("private", || {
+        person.click("#sensitive");
+        other.reads("#curtain", "Dana is in sensitive mode");
+        person.drag_on_page(&[field]);
+        person.write("measles");
+        person.drag_on_page(&[save]);
+        person.sees((900.0, 500.0), [255, 0, 0]);
+        person.reads("#tabs", "measles");
+        other.sees((900.0, 500.0), [0, 0, 255]);
+        assert_eq!(other.eval("document.documentElement.outerHTML.includes('measles')"), false);
+        lab.fails(&["release-control"], 1, "sensitive");
+        let looking = Waiting::start(&lab, &["snapshot"]);
+        person.drag_on_page(&[clear]);
+        person.click("#sensitive");
+        assert_eq!(looking.reply()["title"], "form");
+        other.sees((900.0, 500.0), [0, 255, 0]);
+        other.reads("#entries .gap", "sensitive mode");
+        lab.ok(&["release-control"]);
+        lab.ok(&["press", "Shift"]);
+    });
+    let gap = &steps(bundle.as_ref())[1];
+    assert_eq!(json!([gap["action"]["kind"], gap["action"]["acted"], gap["author"]]), json!(["gap", true, "Dana"]));
+    let told = ["timeline", "network", "console"].map(|command| lab.text(&[command]).into_bytes());
+    for bytes in unzip(bundle.as_ref()).values().chain(&told) {
+        assert!(!String::from_utf8_lossy(bytes).contains("measles"));
+    }
+}
+
+/// Starts `record` with no display, and opens the link that it gives.
+fn record(lab: &Lab, site: &Site) -> (Waiting, Person) {
+    let page = site.page("/", "<input aria-label=Password type=password>");
+    let mut recording = Waiting::start(lab, &["record", &page, "--output", "hand.zip"]);
+    let person = Person::at(recording.next_line().trim());
+    person.reads("#status", "You have control");
+    person.click_on_page("Password");
+    person.write("tangerine-4471");
+    // Orders are done in turn, so the answer to this one means that the keys have gone in.
+    person.find("Password");
+    (recording, person)
+}
+
+fn assert_sealed(lab: &Lab, recording: Waiting) {
+    assert_eq!(recording.reply()["complete"], true);
+    let steps = steps(&lab.path("hand.zip"));
+    assert_eq!(json!([steps.len(), steps[1]["actor"]]), json!([2, "human"]));
+    assert_eq!(steps[1]["narration"], r#"Typed the secret "password" into "Password""#);
+    assert_eq!(std::fs::read_dir(lab.home().join("sessions")).unwrap().count(), 0);
+}
+
+fn without_display() -> Lab {
+    Lab::new().with("DISPLAY", "").with("WAYLAND_DISPLAY", "").with("SSH_CONNECTION", "remote")
+}
+
+#[test]
+fn record_with_no_display_uses_the_viewer_and_seals_on_finish() {
+    let (lab, site) = (without_display(), Site::new());
+    let (recording, person) = record(&lab, &site);
+    person.click("#finish");
+    assert_sealed(&lab, recording);
+}
+
+#[cfg(unix)]
+#[test]
+fn record_seals_on_ctrl_c_with_the_typing_that_was_pending() {
+    let (lab, site) = (without_display(), Site::new());
+    let (recording, _person) = record(&lab, &site);
+    std::process::Command::new("kill").args(["-INT", &recording.child.id().to_string()]).status().unwrap();
+    assert_sealed(&lab, recording);
+}
+
+#[test]
+fn record_refuses_an_output_that_it_could_not_write_before_any_work_is_done() {
+    let lab = without_display();
+    std::fs::write(lab.path("file"), "").unwrap();
+    lab.fails(&["record", "about:blank", "--output", "file/hand.zip"], 1, "unwritable");
+}
