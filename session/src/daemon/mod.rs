@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 pub(crate) use self::client::{health, is_running, recover_if_stopped, send, send_if_running, stop};
-pub(crate) use self::reach::{clear_remains, has_remains, if_stopped};
 pub(crate) use self::platform::has_display;
+pub(crate) use self::reach::{clear_remains, has_remains, if_stopped};
 pub(crate) use self::server::serve;
 use crate::lifecycle::Ending;
 use crate::{Caller, Command, Reply};

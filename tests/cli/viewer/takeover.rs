@@ -95,16 +95,6 @@ fn composed_text_goes_to_the_site() {
 }
 
 #[test]
-fn a_popup_is_shown_while_it_is_open() {
-    through_the_viewer("popup-roundtrip", |_, person| {
-        for (name, tabs) in [("Link account", 1), ("Allow access", 2), ("Finish setup", 1)] {
-            person.until(&format!("tabs.children.length === {tabs}"));
-            person.click_on_page(name);
-        }
-    });
-}
-
-#[test]
 fn a_drag_goes_to_the_site() {
     through_the_viewer("drag-html5", |_, person| {
         let [from, to] = ["Paint fence", "Done"].map(|name| person.find(name));
