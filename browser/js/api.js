@@ -96,7 +96,7 @@ const api = {
   pendingWork,
   mayChange,
   stateOf: byHandle(stateOf),
-  status: () => ({ title: document.title.toWellFormed(), invalid: validationErrors() }),
+  status: (peek = false) => ({ title: document.title.toWellFormed(), invalid: validationErrors(peek) }),
   showsText,
   elementsMatch,
 

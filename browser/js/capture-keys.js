@@ -20,6 +20,10 @@ const CHUNK_BYTES = 4 << 20;
 let typing = null;
 /** A key that is a step unless it turns out to type. @type {{event: KeyboardEvent, element: Element | null, value: string | null} | null} */
 let doubtfulKey = null;
+/** @type {{event: KeyboardEvent, key: string, field: Element, value: string} | null} */
+let printingKey = null;
+/** The terminals whose unseen keys have been reported as a gap. @type {WeakSet<Element>} */
+const terminals = new WeakSet();
 /** Whether text went into a closed shadow root that the host has not handed over yet. */
 let typedUnseen = false;
 /** @type {Element | null} */
@@ -40,12 +44,14 @@ function typedValue(field) {
 
 /** @param {Element} field @param {boolean} sure False for a key that the field may yet ignore. */
 function noteTyping(field, sure) {
-  if (typing?.field !== field) {
+  // A page that empties its field has taken the text, as for a tag, so what follows is another step.
+  const afresh = typing?.field === field && typing.value !== '' && typedValue(field) === '';
+  if (typing?.field !== field || afresh) {
     settleKey(true);
     typedUnseen = false;
     const value = typedValue(field);
     // The host may close a step at any time, so each edit can open another.
-    const spot = reportStart({ kind: 'fill', value }, field, { tentative: !sure });
+    const spot = reportStart({ kind: 'fill', value }, field, { tentative: !sure, afresh });
     typing = { field, spot, value, live: true };
   } else {
     report('began', { action: { kind: 'fill', value: typing.value }, spot: typing.spot, tentative: !sure });
@@ -63,7 +69,7 @@ function noteTyping(field, sure) {
 export function reportValue(evenEmpty = false) {
   if (!typing?.live) return;
   const value = typedValue(typing.field);
-  // A page that empties its field has taken the text, which was typed all the same.
+  // What the page has taken out of the field was typed all the same.
   if (value === typing.value || (!value && !evenEmpty && typing.field.matches('input, textarea'))) return;
   typing.value = value;
   report('holds', { handle: handleOf(typing.field), value });
@@ -98,6 +104,21 @@ function settleKey(typed = false) {
   if (broke && !typed) noteTyping(field, true);
 }
 
+/** A character that the page kept from its field may have ended a tag, or gone to a terminal. */
+function noteTakenKey() {
+  if (!printingKey) return;
+  const { event, key, field, value } = printingKey;
+  printingKey = null;
+  if (!event.defaultPrevented || typedValue(field) !== '' || traitsOf(field).secret) return;
+  if (value !== '') {
+    reportStart({ kind: 'press', key }, field, { afresh: true });
+  } else if (!field.checkVisibility({ opacityProperty: true }) && !terminals.has(field)) {
+    // There is no telling which of a terminal's keys are a password.
+    terminals.add(field);
+    reportStart({ kind: 'gap', reason: 'keys were typed into a field that keeps no text', acted: true }, null);
+  }
+}
+
 /** @param {KeyboardEvent | MouseEvent} event */
 export function modifiersOf(event) {
   return ['Alt', 'Control', 'Meta', 'Shift'].filter((name) => event.getModifierState(name));
@@ -113,7 +134,11 @@ export function onKeyDown(event) {
   const element = focusedElement() === document.body ? null : focusedElement();
   const field = typedField(element);
   settleKey();
-  if (field && (prints || (EDITING_KEYS.test(key) && typedValue(field)))) return noteTyping(field, false);
+  noteTakenKey();
+  if (field && (prints || (EDITING_KEYS.test(key) && typedValue(field)))) {
+    printingKey = prints && field.matches('input, textarea') ? { event, key, field, value: typedValue(field) } : null;
+    return noteTyping(field, false);
+  }
   if (BROWSER_KEYS.test(key) || (field && CARET_KEYS.test(key))) return;
   if (element instanceof HTMLSelectElement && event.key !== 'Tab') return;
   if (typedUnseen && (prints || EDITING_KEYS.test(key) || CARET_KEYS.test(key))) return;
@@ -126,6 +151,7 @@ export function onKeyDown(event) {
 /** @param {KeyboardEvent} event */
 export function onKeyUp(event) {
   if (doubtfulKey?.event.code === event.code) settleKey();
+  noteTakenKey();
   reportValue();
   if (typing?.field.matches('input, textarea')) typing.live = false;
 }

@@ -2,7 +2,7 @@
 // a hover when the next step is aimed at what it revealed, and a scroll when the page answers it.
 
 import { isControl } from './aria.js';
-import { listenToAll, report, spotOf } from './capture.js';
+import { report, spotOf } from './capture.js';
 import { reportValue } from './capture-keys.js';
 import { pointedAt } from './capture-pointer.js';
 import { childrenOf, elementAt, holds, parentOf } from './tree.js';
@@ -38,7 +38,7 @@ export function mutationCount() {
 /** @param {boolean} on */
 export function watchReveals(on) {
   revealObserver?.disconnect();
-  [showing, trail, lastScroll, revealedBy, inputAt] = [null, [], null, new WeakMap(), performance.now()];
+  [showing, trail, lastScroll, revealedBy, inputAt, scanDue] = [null, [], null, new WeakMap(), performance.now(), false];
   revealObserver = on ? new MutationObserver(onMutations) : null;
   revealObserver?.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   noteStir();
@@ -47,7 +47,6 @@ export function watchReveals(on) {
 /** @param {MutationRecord[]} records */
 function onMutations(records) {
   mutations++;
-  if (records.some(({ target }) => target === document)) listenToAll();
   if (lastScroll && performance.now() - lastScroll.at < ANSWER_MS) {
     lastScroll.answered ||= records.some(({ type, attributeName }) => type === 'childList' || /disabled/.test(attributeName ?? ''));
   }
@@ -150,7 +149,7 @@ export function onScroll({ target }) {
 function reportScroll(left) {
   if (lastScroll?.answered && lastScroll.box.isConnected) {
     const { box, x, y, at } = lastScroll;
-    const spot = box === document.scrollingElement ? null : spotOf(box);
+    const spot = box === document.scrollingElement && window === top ? null : spotOf(box);
     report('began', { action: { kind: 'scroll', x, y, relative: false }, spot, left, ago: performance.now() - at });
   }
   lastScroll = null;

@@ -21,7 +21,7 @@ const ON_TRUSTED = {
   pointerdown: onPointerDown, pointerup: onPointerUp, pointercancel: onPointerCancel, pointerover: onPointerOver,
   dragstart: onDragStart, drop: onDrop, dragend: onDragEnd, wheel: onWheel, touchmove: onWheel, scroll: onScroll,
   keydown: onKeyDown, keyup: onKeyUp, beforeinput: onBeforeInput, paste: onPaste, cut: onPaste, input: onInput,
-  transitionend: noteStir, animationend: noteStir, resize: noteStir,
+  focusin: () => report('refocused', {}), transitionend: noteStir, animationend: noteStir, resize: noteStir,
 };
 /** The host heeds these only during a client's own call. @type {Record<string, (event: any) => void>} */
 const ON_SCRIPTED = { click: onScriptedClick, input: onInput, change: onInput };
@@ -41,11 +41,11 @@ export function overhear(event) {
   (event.isTrusted ? ON_TRUSTED : ON_SCRIPTED)[event.type]?.(event);
 }
 
-/** Called again after `document.open`, which drops listeners. */
-export function listenToAll() {
+function listenToAll() {
   for (const type of Object.keys({ ...ON_TRUSTED, ...ON_SCRIPTED })) {
+    // A listener from a window's earlier document gets no pointer events until it is added anew.
+    removeEventListener(type, overhear, true);
     if (watched) addEventListener(type, overhear, { capture: true, passive: true });
-    else removeEventListener(type, overhear, true);
   }
 }
 
@@ -69,9 +69,9 @@ export function spotOf(element, point = null) {
   return { ...traitsOf(element), handle: handleOf(element), target: { fingerprint: fingerprint(element), rect, point } };
 }
 
-/** What the last step left behind, read before the next one changes it. */
-function leftBehind() {
-  const field = lastActedOn?.isConnected ? lastActedOn : null;
+/** What the last step left behind, read before the next one changes it. @param {Element | null} changed What it is too late for. */
+function leftBehind(changed) {
+  const field = lastActedOn?.isConnected && lastActedOn !== changed ? lastActedOn : null;
   return {
     status: window === top ? { title: document.title, invalid: validationErrors() } : null,
     field: field && [handleOf(field), { value: valueOf(field), checked: checkedOf(field), secret: secretKind(field) !== null }],
@@ -81,10 +81,10 @@ function leftBehind() {
 /**
  * Reports the start of a step, after any scroll or hover that it depends on.
  * @param {Action} action @param {Element | null} element
- * @param {{point?: {x: number, y: number}, scripted?: boolean, tentative?: boolean, focuses?: boolean, files?: number}} details
+ * @param {{point?: {x: number, y: number}, scripted?: boolean, tentative?: boolean, focuses?: boolean, afresh?: boolean, files?: number}} details
  */
 export function reportStart(action, element, { point, ...details } = {}) {
-  const left = leftBehind();
+  const left = leftBehind(details.scripted || details.afresh || ['select', 'fill'].includes(action.kind) ? element : null);
   if (!details.scripted) {
     reportValue();
     stopTyping();

@@ -1,5 +1,6 @@
 //! The program as its users meet it: the real binary, a real browser, and pages served on loopback.
 
+mod capture;
 mod cases;
 mod demo;
 mod driving;

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::overhear::overhear;
 pub use self::report::{Choice, Gesture, Layout, Left, Release, Spot};
-use crate::model::Model;
+use crate::model::{FrameState, Model};
 use crate::{Context, Handle, Observed, Page, Session, script};
 
 const BINDING: &str = "reenactReport";
@@ -41,6 +41,8 @@ pub enum Happening {
     Navigated {
         same_document: bool,
     },
+    /// Another element took the focus.
+    Refocused,
     DialogOpened,
     Answered {
         dialog: Dialog,
@@ -48,10 +50,11 @@ pub enum Happening {
         text: Option<String>,
     },
     ChooserOpened,
-    /// `by_page` if it has an opener, or a page announced it.
+    /// `by_page` if it has an opener, and `dialogue` if it can talk to that one, as a sign-in window does.
     Opened {
         url: String,
         by_page: bool,
+        dialogue: bool,
     },
     Closed {
         last: bool,
@@ -149,11 +152,7 @@ impl Context {
         });
         if let Some(former) = std::mem::replace(&mut model.context(&self.id).watch, watch) {
             former.scripts.iter().for_each(|(session, script)| forget_script(session, script));
-            for frame in model.tabs_of(&self.id).flat_map(|(_, tab)| tab.frames.values()) {
-                let Some(world) = &frame.world else { continue };
-                let stop = json!({ "expression": "reenact.watch(false)", "uniqueContextId": *world.unique_id });
-                frame.session.dispatch("Runtime.evaluate", &stop, |_| {});
-            }
+            model.tabs_of(&self.id).flat_map(|(_, tab)| tab.frames.values()).for_each(|frame| tell(frame, false));
         }
         let ours = |target: &Arc<str>| model.tabs.get(target).is_some_and(|tab| tab.context == self.id);
         let sessions = model.sessions.iter().filter(|(_, target)| ours(target));
@@ -190,6 +189,13 @@ pub(crate) fn join(model: &mut Model, context: &str, session: &Session) {
             None => forget_script(&added_to, &script),
         });
     });
+}
+
+/// Starts the capture afresh in a frame's document, or stops it.
+fn tell(frame: &FrameState, watched: bool) {
+    let Some(world) = &frame.world else { return };
+    let call = json!({ "expression": format!("reenact.watch({watched})"), "uniqueContextId": *world.unique_id });
+    frame.session.dispatch("Runtime.evaluate", &call, |_| {});
 }
 
 fn forget_script(session: &Session, script: &Value) {

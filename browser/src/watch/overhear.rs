@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{BINDING, Happening, NavigationKind, Scene, Watch, report};
+use super::{BINDING, Happening, NavigationKind, Scene, Watch, report, tell};
 use crate::Page;
 use crate::cdp::Event;
 use crate::events::text;
@@ -38,7 +38,8 @@ fn opened(model: &Model, info: &Value) -> Option<(Page, Happening)> {
     }
     let state = model.contexts.get(text(&info["browserContextId"])).or(model.contexts.get(DEFAULT_CONTEXT))?;
     let page = Page { context: state.watch.as_ref()?.context.clone(), target, number: state.tabs_opened + 1 };
-    Some((page, Happening::Opened { url: text(&info["url"]).into(), by_page: info["openerId"].is_string() }))
+    let (by_page, dialogue) = (info["openerId"].is_string(), info["canAccessOpener"] == true);
+    Some((page, Happening::Opened { url: text(&info["url"]).into(), by_page, dialogue }))
 }
 
 fn closed(model: &Model, session: &str) -> Option<(Page, Happening)> {
@@ -57,6 +58,13 @@ fn in_tab(model: &mut Model, session: &str, method: &str, params: &Value) -> Opt
     watch.blank.into_iter().for_each(|blank| state.log.blank_echoes(blank));
     let page = Page { context: watch.context.clone(), target: target.clone(), number: tab.number };
     let in_top = params["frameId"] == **target || params["frame"]["id"] == **target;
+    // No script is run again in a world that outlives its document's listeners: after `document.open`, or where a
+    // new tab's or frame's first page inherits the blank one's.
+    if matches!(method, "Page.frameNavigated" | "Page.documentOpened")
+        && let Some(frame) = tab.frames.get(text(&params["frame"]["id"]))
+    {
+        tell(frame, true);
+    }
     let happening = match method {
         "Runtime.bindingCalled" if params["name"] == BINDING => {
             // Only our own world has the binding, and only that world's id is known to a frame.

@@ -26,6 +26,8 @@ pub struct Gesture {
     pub scripted: bool,
     /// A click that may only be putting the caret in a field.
     pub focuses: bool,
+    /// Typing that does not carry on from any before it.
+    pub afresh: bool,
     /// How long ago it happened, if it has only now proved to matter.
     pub ago: Duration,
     pub choice: Option<Choice>,
@@ -81,6 +83,8 @@ enum Report {
         #[serde(default)]
         focuses: bool,
         #[serde(default)]
+        afresh: bool,
+        #[serde(default)]
         ago: f64,
         files: Option<u32>,
     },
@@ -98,6 +102,7 @@ enum Report {
     Stirred {
         by_input: bool,
     },
+    Refocused,
 }
 
 #[derive(Deserialize)]
@@ -126,7 +131,7 @@ pub(super) fn read(document: &Document, payload: &str) -> Option<Happening> {
         field: field.map(|(handle, state)| (document.handle(handle), state)),
     };
     Some(match serde_json::from_str(payload).ok()? {
-        Report::Began { action, spot, left, tentative, scripted, focuses, ago, files } => {
+        Report::Began { action, spot, left, tentative, scripted, focuses, afresh, ago, files } => {
             Happening::Began(Box::new(Gesture {
                 action,
                 spot: spot.map(spot_of),
@@ -134,6 +139,7 @@ pub(super) fn read(document: &Document, payload: &str) -> Option<Happening> {
                 tentative,
                 scripted,
                 focuses,
+                afresh,
                 ago: Duration::from_millis(ago as u64),
                 choice: files.map(|id| Choice { document: document.clone(), id }),
             }))
@@ -143,10 +149,16 @@ pub(super) fn read(document: &Document, payload: &str) -> Option<Happening> {
         }
         Report::Holds { handle, value } => Happening::Holds(document.handle(handle), value),
         Report::Stirred { by_input } => Happening::Stirred { by_input },
+        Report::Refocused => Happening::Refocused,
     })
 }
 
 impl Page {
+    /// As [`status`](Self::status), but a refusal to submit is left to be read again.
+    pub async fn peek_status(&self) -> Result<Status> {
+        self.main_frame().await?.call("status", (true,)).await
+    }
+
     pub async fn layout(&self) -> Result<Layout> {
         Ok(Layout(self.documents().await?))
     }

@@ -133,6 +133,11 @@ impl Watchers {
         callers.min_by_key(|(ago, _)| *ago).map(|(_, member)| member.watcher.clone())
     }
 
+    /// The next character that any client types starts a step.
+    pub(super) fn end_typing(&self) {
+        self.members.lock().iter().for_each(|member| member.calls.lock().typing = false);
+    }
+
     /// Who did what a client does by such a call, and a person by hand.
     pub(super) fn doer(&self, call: Call) -> Option<Watcher> {
         self.caller(call, LATE).or_else(|| self.person()).or_else(|| self.caller(call, VERY_LATE))

@@ -40,6 +40,7 @@ pub(super) struct Deed {
     pub ended: Instant,
     pub tentative: bool,
     pub focuses: bool,
+    pub afresh: bool,
     pub opened_chooser: bool,
     pub through_history: bool,
     pub answers: Option<Dialog>,
@@ -71,6 +72,8 @@ struct Ear {
     unanswered: Option<(Instant, bool)>,
     /// Tabs that are yet to load the page that they were opened for.
     popups: HashSet<u32>,
+    /// Tabs that may close themselves at any time, which Chromium does not tell from a person's closing them.
+    dialogues: HashSet<u32>,
 }
 
 pub(super) fn listener(
@@ -79,8 +82,9 @@ pub(super) fn listener(
     heard: mpsc::UnboundedSender<Heard>,
 ) -> (Listener, Arc<AtomicBool>) {
     let (runtime, settling) = (tokio::runtime::Handle::current(), Arc::<AtomicBool>::default());
-    let (typing, unanswered, popups) = Default::default();
-    let ear = Mutex::new(Ear { looks, heard, runtime, settling: settling.clone(), typing, unanswered, popups });
+    let (typing, unanswered, popups, dialogues) = Default::default();
+    let ear =
+        Mutex::new(Ear { looks, heard, runtime, settling: settling.clone(), typing, unanswered, popups, dialogues });
     let listener = move |page, happening, scene: &mut Scene| {
         executor.upgrade().map(|executor| ear.lock().hear(&executor, page, happening, scene));
     };
@@ -90,9 +94,16 @@ pub(super) fn listener(
 impl Ear {
     fn hear(&mut self, executor: &Executor, page: Page, happening: Happening, scene: &mut Scene) -> Option<()> {
         let watchers = &executor.watchers;
+        if let Happening::Opened { dialogue: true, .. } = happening {
+            self.dialogues.insert(page.number());
+        }
         let heard = match happening {
             Happening::Stirred { by_input } => {
                 self.looks.stir(page, by_input);
+                return None;
+            }
+            Happening::Refocused => {
+                watchers.end_typing();
                 return None;
             }
             Happening::Navigated { same_document } => {
@@ -119,10 +130,10 @@ impl Ear {
                 self.unanswered = Some((deed.began, dialog.kind == "beforeunload"));
                 Heard::Began(Box::new(Deed { answers: Some(dialog), ..deed }))
             }
-            Happening::Opened { url, by_page } => self.opened(executor, page, &url, by_page, scene)?,
+            Happening::Opened { url, by_page, .. } => self.opened(executor, page, &url, by_page, scene)?,
             Happening::Closed { last } => {
-                let by_hand = || watchers.person().filter(|_| !last && !self.settling.load(Ordering::SeqCst));
-                let by_hand = || by_hand().filter(|_| !self.is_answer(executor));
+                let by_page = self.dialogues.remove(&page.number()) || self.settling.load(Ordering::SeqCst);
+                let by_hand = || watchers.person().filter(|_| !last && !by_page && !self.is_answer(executor));
                 match watchers.caller(Call::Close, ANSWER).or_else(by_hand) {
                     Some(watcher) => {
                         let action = Action::ClosePage { page: page.number() };
@@ -143,7 +154,7 @@ impl Ear {
     }
 
     fn gesture(&mut self, executor: &Executor, page: Page, gesture: Gesture, scene: &mut Scene) -> Option<Heard> {
-        let Gesture { action, spot, left, tentative, scripted, focuses, ago, choice } = gesture;
+        let Gesture { action, spot, left, tentative, scripted, focuses, afresh, ago, choice } = gesture;
         let watchers = &executor.watchers;
         let watcher = if scripted { watchers.caller(Call::Script, Duration::ZERO) } else { watchers.doer(Call::Input) };
         if matches!(&action, Action::Press { key } if Chord::parse(key).is_err()) {
@@ -153,7 +164,7 @@ impl Ear {
         self.unanswered = Some((deed.began, spot.as_ref().is_some_and(Spot::is_framed)));
         match (&deed.action, &spot) {
             (Action::Fill { value: Value::Text(value) }, Some(spot)) => {
-                if self.typing.as_ref().is_none_or(|typing| typing.spot.handle != spot.handle) {
+                if afresh || self.typing.as_ref().is_none_or(|typing| typing.spot.handle != spot.handle) {
                     executor.gate.keep_draft();
                     self.typing = Some(Typing { spot: spot.clone(), since: deed.began });
                 }
@@ -165,7 +176,7 @@ impl Ear {
             _ => self.typing = None,
         }
         deed.began = deed.began.checked_sub(ago).unwrap_or(deed.began);
-        Some(Heard::Began(Box::new(Deed { spot, left, tentative, focuses, ended: deed.began, ..deed })))
+        Some(Heard::Began(Box::new(Deed { spot, left, tentative, focuses, afresh, ended: deed.began, ..deed })))
     }
 
     /// A secret is hidden from its first key on, long before its step is written.
@@ -250,6 +261,7 @@ impl Deed {
             moment,
             tentative: false,
             focuses: false,
+            afresh: false,
             opened_chooser: false,
             through_history: false,
             answers: None,

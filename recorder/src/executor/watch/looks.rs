@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use reenact_browser::{Frame, ImageFormat, Layout, Page};
+use reenact_browser::{Frame, ImageFormat, Layout, Page, Status};
 use reenact_bundle_format::Outline;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
@@ -26,6 +26,7 @@ pub(super) struct Look {
     /// Not cleared of secrets.
     pub outline: Outline,
     pub layout: Layout,
+    pub status: Status,
 }
 
 #[derive(Default)]
@@ -57,11 +58,12 @@ impl Looks {
         }
         let began = Instant::now();
         let needles = executor.gate.needles();
-        let look = async { tokio::try_join!(page.frame(ImageFormat::Jpeg, &needles), page.structure(), page.layout()) };
-        let (frame, structure, layout) = timeout(PATIENCE, look).await.ok()?.ok()?;
+        let frame = page.frame(ImageFormat::Jpeg, &needles);
+        let look = async { tokio::try_join!(frame, page.structure(), page.layout(), page.peek_status()) };
+        let (frame, structure, layout, status) = timeout(PATIENCE, look).await.ok()?.ok()?;
         executor.gate.note_hidden_fields(&structure.hidden);
         let (tab, url, ended) = (page.number(), page.url(), Instant::now());
-        let look = Arc::new(Look { tab, url, began, ended, frame, outline: structure.outline, layout });
+        let look = Arc::new(Look { tab, url, began, ended, frame, outline: structure.outline, layout, status });
         let mut state = self.state.lock();
         if state.secret_grew.is_some_and(|at| at >= began) {
             return None;

@@ -17,6 +17,8 @@ use crate::executor::capture::PATIENCE;
 
 /// How long a click waits to become a double click.
 const DOUBLE_CLICK: Duration = Duration::from_millis(550);
+/// A client's next action often comes this soon, and its frame from before then serves both steps.
+const NEXT_ACTION: Duration = Duration::from_millis(150);
 
 struct Steps {
     executor: Arc<Executor>,
@@ -126,7 +128,8 @@ impl Steps {
             deed.action = traversal;
         }
         let before = self.before(&deed);
-        self.end(&deed.moment, deed.left.clone()).await;
+        let same_tab = deed.moment.current.as_ref().is_some_and(|page| page.number() == deed.page.number());
+        self.end(&deed.moment, if same_tab { deed.left.clone() } else { Left::default() }).await;
         // What went on between steps is kept, but is not this one's doing.
         self.observed.effects.navigations.clear();
         self.observed.effects.requests.iter_mut().for_each(|request| request.background = true);
@@ -169,8 +172,9 @@ impl Steps {
     /// Waits for what the open step started, and reads the page.
     async fn settled(&self, patient: bool) -> Left {
         let Some((deed, _)) = &self.open else { return Left::default() };
-        if patient && matches!(deed.action, Action::Click { .. }) {
-            sleep_until((deed.ended + DOUBLE_CLICK).into()).await;
+        if patient {
+            let wait = if matches!(deed.action, Action::Click { .. }) { DOUBLE_CLICK } else { NEXT_ACTION };
+            sleep_until((deed.ended + wait).into()).await;
         }
         let element = deed.spot.as_ref().map(|spot| &spot.handle);
         let _ = self.context.settle(element, |_, _| {}).await;
@@ -231,7 +235,7 @@ impl Steps {
 fn join(open: &mut Deed, next: &mut Deed, again: bool, quiet: bool) -> bool {
     let same = open.is_on(next);
     match (&mut open.action, &next.action) {
-        (Action::Fill { .. }, Action::Fill { .. }) if same => {
+        (Action::Fill { .. }, Action::Fill { .. }) if same && !next.afresh => {
             (open.action, open.tentative) = (next.action.clone(), open.tentative && next.tentative);
         }
         (Action::Fill { .. }, Action::Click { .. }) if same && next.focuses => return true,

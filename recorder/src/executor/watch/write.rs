@@ -53,7 +53,8 @@ pub(super) async fn write(executor: &Executor, mut deed: Deed, before: Option<Ar
     hide_text(&mut run, &deed);
 
     let state = left.field.filter(|(field, _)| Some(field) == run.element.as_ref()).map(|(_, state)| state);
-    if run.note_outcome(&moment.url, left.status, state).is_err() {
+    let status = left.status.or_else(|| Some(after.as_ref()?.status.clone()));
+    if run.note_outcome(&moment.url, status, state).is_err() {
         // The box did not change, which a replay would not put up with from a check.
         run.step.action = Action::click();
     }
