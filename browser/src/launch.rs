@@ -92,7 +92,10 @@ impl Process {
         let errors = tempfile::tempfile().map_err(failed)?;
         let mut command = command(&executable, options, &scratch);
         let input = options.held_open.as_ref().map(|file| file.try_clone()).transpose().map_err(failed)?;
-        command.stdin(input.map_or_else(Stdio::null, Stdio::from)).stdout(Stdio::null()).stderr(errors.try_clone().map_err(failed)?);
+        command
+            .stdin(input.map_or_else(Stdio::null, Stdio::from))
+            .stdout(Stdio::null())
+            .stderr(errors.try_clone().map_err(failed)?);
         let Piped { child, commands: mut pipe, messages } = platform::spawn_piped(command).map_err(failed)?;
         std::thread::spawn(move || {
             while let Some(mut message) = commands.blocking_recv() {

@@ -21,7 +21,7 @@ const surface = byId('still');
 const layer = shape('g');
 /** @type {Drawing | null} */
 let drawing = null;
-/** @type {keyof TOOLS | null} */
+/** @type {keyof typeof TOOLS | null} */
 let tool = null;
 /** Where the button went down, while it is. @type {Point | null} */
 let start = null;
@@ -37,7 +37,7 @@ function render(...hints) {
   layer.replaceChildren(...[...(drawing?.marks ?? []), ...hints].map(drawMark));
 }
 
-/** @param {keyof TOOLS} chosen */
+/** @param {keyof typeof TOOLS} chosen */
 async function choose(chosen) {
   if (!drawing) {
     const frozen = await ask('freeze');
@@ -106,7 +106,7 @@ surface.onpointerup = surface.onpointercancel = () => {
   render();
 };
 
-for (const name of /** @type {(keyof TOOLS)[]} */ (Object.keys(TOOLS))) byId(`tool-${name}`).onclick = () => choose(name);
+for (const name of /** @type {(keyof typeof TOOLS)[]} */ (Object.keys(TOOLS))) byId(`tool-${name}`).onclick = () => choose(name);
 byId('markable').onchange = () => {
   if (!drawing) return;
   // The arrow keys change a list's value as they go, so each choice replaces the last.

@@ -43,11 +43,12 @@ function moveInList(event) {
 /** @param {Extract<Widget, {kind: 'picker'}>} picker */
 function pickerOf({ input: type, value, min, max }) {
   const input = make('input', { type, value, min, max, step: 'any', ariaLabel: 'Value', autofocus: true });
-  const onsubmit = (/** @type {Event} */ event) => {
+  const form = make('form', {}, input, make('button', { className: 'primary' }, 'Set'));
+  form.onsubmit = (event) => {
     event.preventDefault();
     answerPage({ deed: 'pick', value: input.value });
   };
-  return make('form', { onsubmit }, input, make('button', { className: 'primary' }, 'Set'));
+  return form;
 }
 
 /** Draws a drop-down or a picker, as near to a point of the window as it fits. @param {Widget} opened @param {import('./dom.js').Point} at */

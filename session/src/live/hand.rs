@@ -86,7 +86,11 @@ fn gone() -> Failure {
 impl Seat {
     pub(super) async fn drive(&self, deed: Deed) -> Result<Value> {
         let acts = !matches!(deed, Deed::Input { input: Input::Move(_) | Input::Wheel { .. } } | Deed::Copy);
-        self.call.claim_control(self.number, acts).await?;
+        match self.call.claim_control(self.number, acts).await {
+            // Input that was on its way when control passed is no mistake of the person's.
+            Err(_) if matches!(deed, Deed::Input { .. }) => return Ok(Value::Null),
+            claimed => claimed?,
+        }
         let executor = self.call.executor().await?;
         let page = executor.context().current().await?;
         let mut target = None;

@@ -10,7 +10,6 @@ fn the_keys_pause_step_abort_and_resume_the_agent() {
     let person = Person::watching(&lab, &[]);
     person.press("Space");
     person.reads("#status", "Paused");
-    // A pause does not count against the timeout.
     let [first, second, third] =
         ["Add", "Remove", "Add"].map(|name| Waiting::start(&lab, &["click", &format!("text={name}")]));
     assert!(first.why.contains("paused"), "{}", first.why);

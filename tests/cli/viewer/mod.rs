@@ -4,6 +4,7 @@ mod access;
 mod annotations;
 mod control;
 mod person;
+mod record;
 mod takeover;
 
 use std::io::{BufRead, BufReader};
