@@ -213,7 +213,12 @@ impl Page {
 
     /// The top document's title, and the complaints of every frame.
     pub async fn status(&self) -> Result<Status> {
-        let answers = self.ask_all(|document| document.call::<Status, _>("status", ())).await?;
+        self.read_status(false).await
+    }
+
+    /// With `peek`, a refusal to submit is left to be read again.
+    pub async fn read_status(&self, peek: bool) -> Result<Status> {
+        let answers = self.ask_all(|document| document.call::<Status, _>("status", (peek,))).await?;
         let merged = answers.into_iter().map(|(_, status)| status).reduce(|mut top, frame| {
             top.invalid.extend(frame.invalid);
             top

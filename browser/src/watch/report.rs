@@ -154,11 +154,6 @@ pub(super) fn read(document: &Document, payload: &str) -> Option<Happening> {
 }
 
 impl Page {
-    /// As [`status`](Self::status), but a refusal to submit is left to be read again.
-    pub async fn peek_status(&self) -> Result<Status> {
-        self.main_frame().await?.call("status", (true,)).await
-    }
-
     pub async fn layout(&self) -> Result<Layout> {
         Ok(Layout(self.documents().await?))
     }

@@ -223,3 +223,23 @@ fn text_that_the_page_takes_out_of_its_field_is_not_lost() {
         "Clicked the html",
     ]);
 }
+
+#[test]
+fn a_frame_that_is_added_later_or_written_by_script_is_watched() {
+    let site = Site::new();
+    site.page("/inner", "<button id=one onclick='parent.done++'>Loaded</button>");
+    site.page(
+        "/",
+        "<body><script>var done = 0;
+         const add = (src) => document.body.appendChild(Object.assign(document.createElement('iframe'), { src, title: src }));
+         add('/inner').contentWindow.document;
+         const written = add('about:blank').contentDocument;
+         setTimeout(() => { written.open(); written.write('<button id=two onclick=parent.done++>Written</button>'); written.close() }, 100)
+         </script>",
+    );
+    let person = Person::at(site, "/");
+    person.click("#one");
+    person.click("#two");
+    person.did(&[r#"Clicked "Loaded""#, r#"Clicked "Written""#]);
+    person.replays_to("done === 2");
+}

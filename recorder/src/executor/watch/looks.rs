@@ -59,7 +59,7 @@ impl Looks {
         let began = Instant::now();
         let needles = executor.gate.needles();
         let frame = page.frame(ImageFormat::Jpeg, &needles);
-        let look = async { tokio::try_join!(frame, page.structure(), page.layout(), page.peek_status()) };
+        let look = async { tokio::try_join!(frame, page.structure(), page.layout(), page.read_status(true)) };
         let (frame, structure, layout, status) = timeout(PATIENCE, look).await.ok()?.ok()?;
         executor.gate.note_hidden_fields(&structure.hidden);
         let (tab, url, ended) = (page.number(), page.url(), Instant::now());

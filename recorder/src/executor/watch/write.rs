@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reenact_browser::{Left, Moment, Observed};
+use reenact_browser::{Left, Moment, Observed, Status};
 use reenact_bundle_format::{Action, Step};
 use tokio::time::timeout;
 
@@ -53,7 +53,7 @@ pub(super) async fn write(executor: &Executor, mut deed: Deed, before: Option<Ar
     hide_text(&mut run, &deed);
 
     let state = left.field.filter(|(field, _)| Some(field) == run.element.as_ref()).map(|(_, state)| state);
-    let status = left.status.or_else(|| Some(after.as_ref()?.status.clone()));
+    let status = status_of(left.status, after.as_deref(), moment);
     if run.note_outcome(&moment.url, status, state).is_err() {
         // The box did not change, which a replay would not put up with from a check.
         run.step.action = Action::click();
@@ -71,6 +71,17 @@ pub(super) async fn write(executor: &Executor, mut deed: Deed, before: Option<Ar
     if let Some(field) = secret_field {
         let _ = timeout(PATIENCE, field.mark_secret()).await;
     }
+}
+
+/// The next step's own document is read at the very end of this one, but only a look sees into every frame.
+fn status_of(left: Option<Status>, after: Option<&Look>, end: &Moment) -> Option<Status> {
+    let Some(mut status) = left else { return Some(after?.status.clone()) };
+    for complaint in after.filter(|look| look.ended <= end.at).into_iter().flat_map(|look| &look.status.invalid) {
+        if !status.invalid.contains(complaint) {
+            status.invalid.push(complaint.clone());
+        }
+    }
+    Some(status)
 }
 
 /// Neither call can fail, since the text names no secret that would have to be given.
