@@ -37,7 +37,8 @@ export function overhear(event) {
   // What is dispatched in the course of another event is the page's reaction to it.
   const nested = outermostEvent !== null && outermostEvent.eventPhase !== Event.NONE;
   if (nested || !watched) return;
-  outermostEvent = event;
+  // Chromium never resets the phase of an event that is aimed at the window itself, such as `resize`.
+  outermostEvent = event.target instanceof Node ? event : null;
   (event.isTrusted ? ON_TRUSTED : ON_SCRIPTED)[event.type]?.(event);
 }
 
