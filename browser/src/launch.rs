@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use reenact_bundle_format::{Viewport, shorten};
+use reenact_bundle_format::{Viewport, fs, shorten};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
@@ -89,6 +89,7 @@ impl Process {
         let executable = options.executable.clone().map_or_else(|| platform::find_browser(options.headed), Ok)?;
         let failed = |error: std::io::Error| Error::Launch { path: executable.clone(), reason: error.to_string() };
         let scratch = platform::scratch_folder(options.profile.as_deref()).map_err(failed)?;
+        options.profile.as_deref().map(keep_passing_data_off_disk).transpose().map_err(failed)?;
         let errors = tempfile::tempfile().map_err(failed)?;
         let mut command = command(&executable, options, &scratch);
         let input = options.held_open.as_ref().map(|file| file.try_clone()).transpose().map_err(failed)?;
@@ -133,6 +134,16 @@ impl Drop for Process {
         platform::kill(&mut self.child);
         let _ = self.child.wait();
     }
+}
+
+/// The HTTP cache holds addresses with their tokens, and session storage whatever a page keeps for a moment, such as
+/// a password between two screens. Neither needs to outlast the browser. It has no switch for this, but where a file
+/// stands in the way of their folders, it does without the one and keeps the other in memory.
+fn keep_passing_data_off_disk(profile: &std::path::Path) -> std::io::Result<()> {
+    let data = profile.join("Default");
+    fs::create_private_dir(&data)?;
+    let mut absent = ["Cache", "Session Storage"].map(|name| data.join(name)).into_iter().filter(|path| !path.exists());
+    absent.try_for_each(|path| fs::private_file().open(path).map(drop))
 }
 
 fn command(executable: &std::path::Path, options: &LaunchOptions, scratch: &TempDir) -> Command {

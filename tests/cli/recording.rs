@@ -15,23 +15,18 @@ fn frame(bundle: &str, step: &Value, which: &str) -> image::RgbImage {
 #[track_caller]
 pub fn assert_nowhere(lab: &Lab, bundle: &str, texts: &[&str]) {
     fn stored(folder: &Path, files: &mut Vec<(String, Vec<u8>)>) {
-        // The profile is the browser's own, and holds whatever the site stored.
-        for path in std::fs::read_dir(folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .filter(|path| !path.ends_with("profile"))
-        {
+        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             if path.is_dir() {
                 stored(&path, files);
             } else if path.is_file() {
-                files.push((path.display().to_string(), std::fs::read(path).unwrap()));
+                files.push((path.display().to_string(), std::fs::read(path).unwrap_or_default()));
             }
         }
     }
     let mut files: Vec<_> = unzip(bundle.as_ref()).into_iter().collect();
     stored(&lab.home(), &mut files);
     for (name, bytes) in files {
-        let content = String::from_utf8_lossy(&bytes);
+        let content = String::from_utf8_lossy(&bytes).replace('\0', "");
         texts.iter().for_each(|text| assert!(!content.contains(text), "{name} holds {text}"));
     }
 }
