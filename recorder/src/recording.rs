@@ -50,7 +50,8 @@ impl Recording {
         let mut guard = self.open.lock();
         let closed = || Failure::new("not_recording", "the recording has already been sealed", "See `recordings`.");
         let open = guard.as_mut().ok_or_else(closed)?;
-        open.close_gap()?;
+        // With the journal's disk still full, what it holds can yet be sealed onto another.
+        open.journal.manifest.complete = open.close_gap().is_ok() && !open.journal.manifest.recovered;
         open.journal.manifest.ended_at = reenact_bundle_format::Timestamp::now();
         let sealed = match seal(&open.journal, key, path) {
             Err(JournalError::Altered(folder)) => {

@@ -189,14 +189,16 @@ impl<'a, 'm> Search<'a, 'm> {
     }
 
     fn notices(&self) -> Vec<String> {
+        const NAMED_STEPS: usize = 20;
         let mut notices = Vec::new();
         if !self.on_pages.is_empty() {
             let steps: BTreeSet<_> = self.on_pages.values().flatten().collect();
             notices.push(format!(
-                "Some of what the withheld pages showed, such as {}, is also on the page of {}. To have that \
+                "Some of what the withheld pages showed, such as {}, is also on the page of {}{}. To have that \
                  refused, name it with --text.",
                 quote(self.on_pages.keys().copied()),
-                name_steps(steps)
+                name_steps(steps.iter().copied().take(NAMED_STEPS)),
+                if steps.len() > NAMED_STEPS { " and others" } else { "" }
             ));
         }
         let common = self.matcher.common_values();
