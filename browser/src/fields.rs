@@ -151,7 +151,7 @@ impl Page {
     pub async fn scroll(&self, element: Option<&Handle>, x: f64, y: f64, relative: bool) -> Result<()> {
         let document = match element {
             Some(handle) => handle.document.clone(),
-            None => self.main_frame().await?,
+            None => self.main_frame().await?.into(),
         };
         document.call("scroll", (element.map(|handle| handle.id), x, y, relative)).await
     }

@@ -73,7 +73,7 @@ pub(crate) struct Document {
 /// An element. It never comes to mean another: it is bound to one document, which never reuses its numbers.
 #[derive(Clone)]
 pub struct Handle {
-    pub(crate) document: Document,
+    pub(crate) document: Arc<Document>,
     pub(crate) id: u32,
 }
 
@@ -147,7 +147,7 @@ impl Document {
     }
 
     pub fn handle(&self, id: u32) -> Handle {
-        Handle { document: self.clone(), id }
+        Handle { document: Arc::new(self.clone()), id }
     }
 }
 

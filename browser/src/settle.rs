@@ -44,7 +44,7 @@ impl Context {
         loop {
             let stirs = self.until_idle(&mut waiting_for).await?;
             let Some(page) = self.current_if_any() else { return Ok(()) };
-            let pending = match pending_work(&page, acted_on.map(|handle| &handle.document)).await {
+            let pending = match pending_work(&page, acted_on.map(|handle| &*handle.document)).await {
                 Ok(pending) => pending,
                 Err(Error::DialogOpen(_)) => return Ok(()),
                 Err(Error::Detached | Error::Closed) => Some("the next page".into()),

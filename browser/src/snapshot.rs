@@ -90,11 +90,12 @@ impl Snapshot {
     /// Adds a frame's nodes, and those of each frame inside it at the element that holds it.
     fn splice(&mut self, frame: &str, base: u32, parts: &mut HashMap<String, (Placed, Part)>) {
         let Some((placed, part)) = parts.remove(frame) else { return };
+        let document = std::sync::Arc::new(placed.document);
         self.structure.outline.truncated |= part.truncated;
         self.structure.hidden.extend(part.hidden);
         for PartNode { depth, role, name, tag, rect, value, states, interactive, handle, frame } in part.nodes {
             let nodes = &mut self.structure.outline.nodes;
-            self.handles.extend(handle.map(|id| (nodes.len(), placed.document.handle(id))));
+            self.handles.extend(handle.map(|id| (nodes.len(), Handle { document: document.clone(), id })));
             let (depth, rect) = (base + depth, to_top(&placed.owners, rect));
             nodes.push(Node { depth, role, name, tag, rect, value, states, interactive });
             if let Some(frame) = frame {

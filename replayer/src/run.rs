@@ -92,9 +92,9 @@ impl<'a> Replay<'a> {
         load: impl Fn(&str) -> Result<StorageState, Failure>,
     ) -> Result<Self, Failure> {
         for name in self.flow.states()? {
-            if !self.states.contains_key(&name) {
-                let state = load(chosen.take().unwrap_or(&name))?;
-                self.states.insert(name, state);
+            if let std::collections::hash_map::Entry::Vacant(entry) = self.states.entry(name) {
+                let state = load(chosen.take().unwrap_or(entry.key()))?;
+                entry.insert(state);
             }
         }
         if let Some(name) = chosen {

@@ -139,7 +139,8 @@ fn css_name(name: &str) -> String {
 
 /// Text that the page will show again just as it was recorded: not cut, and with no token removed.
 pub(super) fn is_whole(text: &str) -> bool {
-    !text.is_empty() && !text.contains(HIDDEN) && !(text.len() > 50 && text.ends_with('…'))
+    let cut = text.len() > 50 && text.ends_with('…');
+    !text.is_empty() && !text.contains(HIDDEN) && !cut
 }
 
 /// False for what looks generated, such as `:r1:` or `ember482`.

@@ -94,7 +94,7 @@ impl Executor {
         let mut written = Ok(());
         if let Some(page) = context.current_if_any().filter(|page| from_here && page.url() != "about:blank") {
             let request = Request::new(Action::Navigate { url: page.url() }, capture::PATIENCE);
-            let mut done = Run::new(self, &mut carried, request, page, true).as_it_stands().await;
+            let mut done = Run::new(self, &mut carried, request, page, true).finish_untouched().await;
             done.step.narration = done.step.narration.replacen("Opened", "Began on", 1);
             written = recording.append(&done, &[], &self.gate);
         }

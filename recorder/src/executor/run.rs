@@ -129,7 +129,7 @@ impl<'a> Run<'a> {
     }
 
     /// The step, with the page as it is and nothing done.
-    pub async fn as_it_stands(mut self) -> Done {
+    pub async fn finish_untouched(mut self) -> Done {
         self.step.url = "about:blank".into();
         self.finish(None).await
     }
