@@ -17,7 +17,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 
 const KEYS = 60;
-const CLICKS = 100;
+const CLICKS = 40;
 /** A quick typist's pace. */
 const BETWEEN_KEYS_MS = 150;
 const FLIPPING = `data:text/html,<body style="background:black" onkeydown="body.style.background = (window.lit ^= 1) ? 'white' : 'black'">`;
@@ -39,7 +39,7 @@ async function sample(time) {
   return [times[KEYS >> 1], times[Math.floor(KEYS * 0.95)]];
 }
 
-/** Runs in the viewer's page. @returns {Promise<number>} */
+/** Runs in the viewer's page, and times the next key. */
 function keyToFrame() {
   const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById('live'));
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
@@ -47,12 +47,14 @@ function keyToFrame() {
   const was = lit();
   let pressed = 0;
   addEventListener('keydown', (event) => (pressed = event.timeStamp), { once: true, capture: true });
-  return new Promise((resolve) => {
+  /** @type {Promise<number>} */
+  const time = new Promise((resolve) => {
     context.drawImage = (/** @type {CanvasImageSource} */ image) => {
       Reflect.apply(CanvasRenderingContext2D.prototype.drawImage, context, [image, 0, 0]);
       if (lit() !== was) resolve(performance.now() - pressed);
     };
   });
+  return { time };
 }
 
 /** @param {import('playwright-core').Page} page */
@@ -62,7 +64,11 @@ async function throughViewer(page) {
   await page.click('#take');
   await page.waitForSelector('#keys:focus');
   await page.waitForSelector('#live:not([width="0"])');
-  const times = await sample(async () => (await Promise.all([page.evaluate(keyToFrame), sleep(20).then(() => page.keyboard.press('a'))]))[0]);
+  const times = await sample(async () => {
+    const timer = await page.evaluateHandle(keyToFrame);
+    await page.keyboard.press('a');
+    return timer.evaluate(({ time }) => time);
+  });
   reenact('release-control');
   await page.close();
   return times;

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use reenact_bundle_format::Failure;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 pub use self::order::Order;
 pub use self::seat::{Seat, Update, Updates};
@@ -54,6 +54,8 @@ struct Shared {
     call: Call,
     scene: watch::Sender<scene::Scene>,
     shot: watch::Sender<Option<scene::Shot>>,
+    /// Told whenever a seat has room for a frame.
+    frame_wanted: Notify,
 }
 
 impl Call {
@@ -76,7 +78,8 @@ impl Call {
     fn start_viewer(&self, port: u16) -> Result<Box<dyn Viewer>> {
         let absent = || Failure::usage("no_viewer", "this program has no viewer", "Use the `reenact` program.");
         let call = Call::new(self.caller.clone(), self.session.clone());
-        let desk = Desk(Rc::new(Shared { call, scene: Default::default(), shot: Default::default() }));
+        let (scene, shot, frame_wanted) = Default::default();
+        let desk = Desk(Rc::new(Shared { call, scene, shot, frame_wanted }));
         let viewer = START.get().ok_or_else(absent)?(desk.clone(), port).map_err(|error| {
             Failure::new("viewer_port", format!("cannot listen on port {port}: {error}"), "Choose another --port.")
         })?;

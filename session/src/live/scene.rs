@@ -8,13 +8,16 @@ use reenact_browser::{Page, Screencast, TabInfo};
 use reenact_bundle_format::{Dialog, Viewport};
 use reenact_recorder::Executor;
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::Shared;
 use crate::control::ControlState;
 
 /// At most forty frames a second.
 const FRAME_INTERVAL: Duration = Duration::from_millis(25);
+/// When no viewer has had room for a frame for this long, the screencast stops until one has. It would cost the
+/// agent time, and a frame that had waited could show a secret that has since left the page.
+const VIEWER_PATIENCE: Duration = Duration::from_millis(100);
 /// A busy page sends events without end, so they are looked at no more often than this.
 const SCENE_INTERVAL: Duration = Duration::from_millis(60);
 
@@ -146,10 +149,15 @@ impl Shared {
             if self.only_for() != only_for {
                 return Ok(());
             }
-            self.shot.send_if_modified(|shot| {
+            let new = self.shot.send_if_modified(|shot| {
                 let old = shot.replace(Shot { image: image.clone(), only_for });
                 old.is_none_or(|old| old.image != image || old.only_for != only_for)
             });
+            if new && timeout(VIEWER_PATIENCE, self.frame_wanted.notified()).await.is_err() {
+                drop(cast);
+                self.frame_wanted.notified().await;
+                return Ok(());
+            }
             sleep_until(earliest).await;
         }
     }

@@ -148,6 +148,9 @@ impl Updates<'_> {
     /// Waits for the next update, which is not a frame unless one is wanted. It may be cancelled.
     pub async fn next(&mut self, frame_wanted: bool) -> Update {
         loop {
+            if frame_wanted {
+                self.seat.desk.0.frame_wanted.notify_one();
+            }
             let update = tokio::select! {
                 biased;
                 Ok(()) = self.control.changed() => self.state(),
