@@ -3,6 +3,8 @@
 mod cases;
 mod gestures;
 mod person;
+#[cfg(target_os = "linux")]
+mod window;
 
 use std::time::Duration;
 
