@@ -26,8 +26,10 @@ let trail = [];
 let lastScroll = null;
 /** @type {Element | null} */
 let gestureOn = null;
+/** @type {{x: number, y: number} | undefined} */
+let pressedAt;
 let [mutations, mutationsAtScan, scanDue, restUntil] = [0, 0, false, 0];
-let [wheelAt, inputAt] = [-Infinity, -Infinity];
+let [wheelAt, inputAt, stirredAt] = [-Infinity, -Infinity, -Infinity];
 /** @type {MutationObserver | null} */
 let revealObserver = null;
 
@@ -56,15 +58,15 @@ function onMutations(records) {
 /** The page may look different now. */
 export function noteStir() {
   if (scanDue || !revealObserver) return;
-  scanDue = true;
+  [scanDue, stirredAt] = [true, performance.now()];
   const rest = restUntil - performance.now();
   if (rest > 0) setTimeout(() => requestAnimationFrame(scanPage), rest);
   else requestAnimationFrame(scanPage);
 }
 
-/** @param {Element | null} element */
-export function noteGesture(element) {
-  [trail, gestureOn, inputAt] = [[], element, performance.now()];
+/** @param {Element | null} element @param {{x: number, y: number} | undefined} point */
+export function noteGesture(element, point) {
+  [trail, gestureOn, pressedAt, inputAt] = [[], element, point ?? pressedAt, performance.now()];
   noteStir();
 }
 
@@ -72,13 +74,16 @@ export function noteGesture(element) {
 export function onPointerOver(event) {
   const hit = elementAt(event.clientX, event.clientY);
   inputAt = performance.now();
-  if (hit && event.buttons === 0) trail = [...trail.slice(-8), { hit, at: inputAt }];
+  // It also comes when the page moves under a pointer that is still where it pressed.
+  const moved = event.clientX !== pressedAt?.x || event.clientY !== pressedAt.y;
+  if (hit && moved && event.buttons === 0) trail = [...trail.slice(-8), { hit, at: inputAt }];
   noteStir();
 }
 
 function scanPage() {
+  const due = scanDue;
   scanDue = false;
-  if (!revealObserver || !document.documentElement) return;
+  if (!due || !revealObserver || !document.documentElement) return;
   const began = performance.now();
   const [before, now] = [showing, new WeakSet()];
   /** @type {Element[]} */
@@ -93,7 +98,7 @@ function scanPage() {
     for (const child of childrenOf(element)) if (child instanceof Element) visit(child, shown ? isNew : parentIsNew);
   };
   visit(document.documentElement, false);
-  if (before && trail.length > 0) appeared.slice(0, 20).forEach(creditHover);
+  if (before && trail.length > 0) appeared.slice(0, 20).forEach((element) => creditHover(element, before));
   [showing, mutationsAtScan] = [now, mutations];
   // Each stretch of an endless list is a step of its own, since a replay must load them in turn.
   if (lastScroll?.answered && lastScroll.box.scrollHeight > lastScroll.size) reportScroll(null);
@@ -102,8 +107,8 @@ function scanPage() {
   restUntil = performance.now() + (performance.now() - began) * SCAN_REST;
 }
 
-/** Notes the hover, if any, that made an element appear. @param {Element} revealed */
-function creditHover(revealed) {
+/** Notes the hover, if any, that made an element appear. @param {Element} revealed @param {WeakSet<Element>} before */
+function creditHover(revealed, before) {
   const box = (revealed.getBoundingClientRect().height > 0 ? revealed : (revealed.firstElementChild ?? revealed)).getBoundingClientRect();
   const parent = parentOf(revealed);
   if (!parent || revealed.matches('dialog, [role=dialog], [aria-modal=true]')) return;
@@ -118,9 +123,9 @@ function creditHover(revealed) {
     return floats && invites && gap <= MENU_GAP_PX && box.height < innerHeight * 0.9 && !trigger.matches('body, html');
   };
   for (const { hit, at } of trail.toReversed()) {
-    if (performance.now() - at > ANSWER_MS) return;
+    if (stirredAt - at > ANSWER_MS) return;
     const pointed = hit.isConnected && !holds(revealed, hit) ? pointedAt(hit) : null;
-    if (!pointed || pointed === gestureOn || !opens(pointed)) continue;
+    if (!pointed || pointed === gestureOn || !before.has(hit) || !opens(pointed)) continue;
     // What holds the menu reads differently while that is open, so its caption stands for it.
     const caption = holds(pointed, revealed) && [...pointed.children].find((e) => !holds(e, revealed) && e.textContent?.trim());
     const trigger = caption || pointed;
@@ -157,6 +162,8 @@ function reportScroll(left) {
 
 /** Reports the scroll and the hovers without which an element would not be there. @param {Element | null} element @param {object} left */
 export function reportLeadUp(element, left) {
+  // On a busy page, a step can come before the scan that would have seen its menu open.
+  if (trail.length > 0) scanPage();
   reportScroll(left);
   /** @type {Hover[]} */
   const hovers = [];

@@ -96,7 +96,7 @@ export function reportStart(action, element, { point, ...details } = {}) {
   lastActedOn = element;
   // A page may send scripted events at any time, and they must not end the wait for a real step.
   if (!details.scripted) {
-    noteGesture(element);
+    noteGesture(element, point);
     beginAction();
   }
   return spot;

@@ -243,3 +243,15 @@ fn a_frame_that_is_added_later_or_written_by_script_is_watched() {
     person.did(&[r#"Clicked "Loaded""#, r#"Clicked "Written""#]);
     person.replays_to("done === 2");
 }
+
+#[test]
+fn what_a_click_redraws_under_the_pointer_is_no_hover() {
+    let person = Person::on(
+        "<div id=bar><button id=drop>Drop</button></div><script>drop.onclick = () => setTimeout(() => bar.innerHTML =
+           `<button>Undo</button><p style='position: absolute'><button id=next onclick=\"document.title = 'PASS'\">Next</button>`, 30)
+         </script>",
+    );
+    person.click("#drop");
+    person.click("#next");
+    person.passed_by(&[r#"Clicked "Drop""#, r#"Clicked "Next""#]);
+}

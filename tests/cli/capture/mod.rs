@@ -14,7 +14,7 @@ use reenact_recorder::{Request, Watcher};
 use serde_json::{Value, json};
 
 use self::person::{PASSWORD, Person};
-use crate::support::unzip;
+use crate::support::{Django, Site, unzip};
 
 /// The red of a step's frame, near its top right corner.
 fn red(person: &Person, step: &Value, frame: &str) -> u8 {
@@ -112,4 +112,37 @@ fn scripted_events_count_only_during_a_clients_call() {
     });
     person.eval(&choose("L"));
     assert_eq!(person.did(&[r#"Chose "M" in "Size""#])[0]["actor"], "agent");
+}
+
+#[test]
+fn an_access_review_by_hand_replays_on_another_site() {
+    let [django, fresh] = [(); 2].map(|()| Django::start("5.2", &["bob"]));
+    let site = Site::new();
+    site.page("/", &format!("<a href={}>Admin</a>", django.url("/admin/")));
+    let mut person = Person::at(site, "/");
+    person.reach("a");
+    person.fill("#id_username", "admin");
+    person.fill("#id_password", Django::PASSWORD);
+    person.press("Enter");
+    for target in [".model-user th a", "text=bob", "[for=id_is_staff]"] {
+        person.reach(target);
+    }
+    person.wheel(5000.0);
+    person.reach("[name=_save]");
+    person.place(".success");
+    person.did(&[
+        r#"Clicked "Admin""#,
+        r#"Typed "admin" into "Username""#,
+        r#"Typed the secret "password" into "Password""#,
+        r#"Pressed Enter in "Password""#,
+        r#"Clicked "Users""#,
+        r#"Clicked "bob""#,
+        r#"Unchecked "Staff status""#,
+        r#"Clicked "Save""#,
+    ]);
+    person.site.page("/", &format!("<a href={}>Admin</a>", fresh.url("/admin/")));
+    person.lab.environment = vec![("REENACT_SECRET_PASSWORD".into(), Django::PASSWORD.into())];
+    let moved = format!("{}={}", django.url(""), fresh.url(""));
+    person.lab.ok(&["replay", person.bundle().to_str().unwrap(), "--map-origin", &moved]);
+    assert_eq!([&django.staff()["bob"], &fresh.staff()["bob"]], [false, false]);
 }

@@ -105,6 +105,15 @@ impl Person {
         self.send_to(page, "Input.dispatchMouseEvent", event);
     }
 
+    /// Clicks after crossing the page from its corner, over whatever lies between.
+    pub fn reach(&self, selector: &str) {
+        let (page, to) = self.place(selector);
+        for part in (1..10).map(|tenths| f64::from(tenths) / 10.0) {
+            self.mouse(&page, "mouseMoved", Point { x: to.x * part, y: to.y * part }, 0);
+        }
+        self.click(selector);
+    }
+
     pub fn hover(&self, selector: &str) -> (Page, Point) {
         let (page, at) = self.place(selector);
         self.mouse(&page, "mouseMoved", at, 0);

@@ -12,7 +12,10 @@ struct Running(Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = self.0.kill();
+        if let Ok(None) = self.0.try_wait() {
+            // Unlike a kill, this lets an X server remove its socket.
+            let _ = Command::new("kill").arg(self.0.id().to_string()).status();
+        }
         let _ = self.0.wait();
     }
 }
