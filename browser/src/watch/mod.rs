@@ -213,11 +213,22 @@ impl Page {
 
     /// Whether a move through the history, which is under way or done, was one entry back or forward.
     pub async fn traversal(&self, from: &str, to: &str) -> Option<Action> {
-        let history: Value = self.session().ok()?.call("Page.getNavigationHistory".into(), &json!({})).await.ok()?;
+        let history: Value = loop {
+            let changed = self.context.changed();
+            match self.session().ok()?.call("Page.getNavigationHistory".into(), &json!({})).await {
+                // Chromium refuses while the new document is taking the old one's place.
+                Err(crate::Error::Detached) => tokio::time::timeout(CATCH_UP_PATIENCE, changed).await.ok()?,
+                history => break history.ok()?,
+            }
+        };
         let current = usize::try_from(history["currentIndex"].as_u64()?).ok()?;
-        let is = |index: Option<usize>, url: &str| index.is_some_and(|index| history["entries"][index]["url"] == url);
-        let (later, earlier) = (current.checked_add(1), current.checked_sub(1));
-        let ways = [(later, Action::Back), (earlier, Action::Forward)];
-        ways.into_iter().find(|(left, _)| is(Some(current), to) && is(*left, from)).map(|(_, action)| action)
+        let pairs = history["entries"].as_array()?.windows(2).enumerate();
+        let ways = pairs.filter_map(|(index, pair)| match (pair[0]["url"].as_str()?, pair[1]["url"].as_str()?) {
+            urls if urls == (to, from) => Some((index, Action::Back)),
+            urls if urls == (from, to) => Some((index + 1, Action::Forward)),
+            _ => None,
+        });
+        // The tab may have moved on since.
+        ways.min_by_key(|(arrival, _)| arrival.abs_diff(current)).map(|(_, action)| action)
     }
 }
