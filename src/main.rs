@@ -1,40 +1,55 @@
 //! The `reenact` program: a thin front end over the commands of `reenact-session`.
 
 mod demo;
+mod mcp;
 mod output;
+mod reference;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use reenact_bundle_format::Failure;
+use reenact_session::commands::Execute;
 use reenact_session::{Caller, Command, Globals, Reply};
+
+const ONE_TASK: &str = "give a command, or -e CODE";
 
 /// Record, sign, verify and replay what happens in a browser.
 #[derive(Parser)]
-#[command(name = "reenact", version)]
+#[command(name = "reenact", version, arg_required_else_help = true)]
 struct Cli {
     /// Print one JSON object
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+    /// Short for `execute CODE`
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true)]
+    code: Option<String>,
     #[command(subcommand)]
-    command: Program,
+    task: Option<Task>,
     #[command(flatten)]
     globals: Globals,
 }
 
 /// A command, or something that only this program does.
 #[derive(clap::Subcommand)]
-enum Program {
+enum Task {
     Demo(demo::Demo),
     #[command(flatten)]
-    Command(Command),
+    Command(Box<Command>),
+    Mcp(mcp::Mcp),
+    /// Print the command reference, in Markdown
+    #[command(hide = true)]
+    Reference,
 }
 
-impl Cli {
-    async fn run(self) -> reenact_session::Result<Reply> {
-        let caller = Caller::new(self.globals)?;
-        match self.command {
-            Program::Demo(demo) => demo.run(&caller, self.json).await,
-            Program::Command(command) => command.run(&caller).await,
+impl Task {
+    async fn run(self, globals: Globals, json: bool) -> Result<Reply, Failure> {
+        match self {
+            Self::Demo(demo) => demo.run(&Caller::new(globals)?, json).await,
+            Self::Command(command) => command.run(&Caller::new(globals)?).await,
+            Self::Mcp(mcp) => mcp.serve(Caller::new(globals)?).await,
+            Self::Reference => Ok(Reply::new(reference::markdown(Cli::command()))),
         }
     }
 }
@@ -44,10 +59,15 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return output::usage_error(&error),
     };
+    let task = match (cli.task, cli.code) {
+        (Some(task), None) => task,
+        (None, Some(code)) => Task::Command(Box::new(Execute::new(code).into())),
+        _ => return output::usage_error(&Cli::command().error(ErrorKind::MissingSubcommand, ONE_TASK)),
+    };
     reenact_session::live::install(reenact_viewer::start);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
     let json = cli.json;
-    let reply = runtime.block_on(cli.run());
+    let reply = runtime.block_on(task.run(cli.globals, json));
     // A blocked read of standard input must not hold up the exit.
     runtime.shutdown_background();
     output::print(&reply.unwrap_or_else(Reply::from), json)

@@ -48,6 +48,31 @@ def replay(names: list[str], runs: int) -> None:
         row(f"Bundle of {name}", Path("run.zip").stat().st_size / 1e6, "Playwright's trace", Path("trace.zip").stat().st_size / 1e6, "MB")
 
 
+def endpoint(names: list[str], runs: int) -> None:
+    """Playwright through the CDP endpoint, against Playwright alone. Both start and end a browser inside the time."""
+    playwright = ["node", HERE / "playwright-flow.mjs"]
+
+    def through(name: str, recording: bool) -> None:
+        url = reenact("cdp-url")["url"]
+        if recording:
+            reenact("record-start")
+        run("node", HERE / "playwright-connected.mjs", f"{name}.json", url)
+        if recording:
+            reenact("record-stop", "--output", "run.zip")
+        reenact("daemon", "stop")
+
+    for name in names:
+        recorded, traced, passed, alone = medians(
+            runs,
+            lambda: through(name, recording=True),
+            lambda: run(*playwright, f"{name}.json", "trace.zip"),
+            lambda: through(name, recording=False),
+            lambda: run(*playwright, f"{name}.json"),
+        )
+        row(f"Playwright on {name} through the endpoint, recording", recorded, "Playwright, tracing", traced)
+        row(f"Playwright on {name} through the endpoint", passed, "Playwright", alone)
+
+
 def batch(_names: list[str], runs: int) -> None:
     verbs = {"navigate": "open", "change": "fill", "click": "click", "keyDown": "press", "waitForElement": "wait"}
     steps = [step for step in json.loads(Path("todomvc.json").read_text())["steps"] if step["type"] in verbs]
@@ -130,7 +155,7 @@ def growth(_names: list[str], _runs: int) -> None:
             print(f"| {count:,} steps | ms a step: {each_step}; daemon's peak {rig.peak_megabytes(reenact('daemon', 'health')['pid']):.0f} MB | | | |", flush=True)
 
 
-PARTS = {part.__name__: part for part in [replay, batch, commands, jobs, steady, growth]}
+PARTS = {part.__name__: part for part in [replay, endpoint, batch, commands, jobs, steady, growth]}
 
 
 def main() -> None:

@@ -10,10 +10,11 @@ use serde::Deserialize;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::timeout;
 
+use crate::attach::{self, Link};
 use crate::cdp::Connection;
 use crate::launch::Process;
 use crate::model::{DEFAULT_CONTEXT, Model, Shared};
-use crate::{Context, Identity, LaunchOptions, Result, Session, events, instrument};
+use crate::{Context, Error, Identity, LaunchOptions, Result, Session, events, instrument};
 
 const START_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a browser may take to write its profile out before it is killed.
@@ -23,6 +24,8 @@ const CLOSE_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Browser {
     shared: Arc<Shared>,
     process: Mutex<Option<Process>>,
+    /// In place of a process, for a browser that we attached to.
+    link: Mutex<Option<Link>>,
     downloads: PathBuf,
     product: Arc<str>,
     headed: bool,
@@ -37,25 +40,37 @@ struct Version {
 
 impl Browser {
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
-        let (outgoing, commands) = mpsc::unbounded_channel();
-        let root = Session { connection: Arc::new(Connection::new(outgoing)), id: None };
-        let shared = Arc::new(Shared { root, model: Mutex::new(Model::default()), changed: Notify::new() });
+        let (shared, commands) = unconnected();
         let reader = shared.clone();
         let mut process = Process::start(options, commands, move |message| receive(&reader, message))?;
         let version = timeout(START_PATIENCE, shared.root.ask::<Version, _>(browser::GetVersionParams::default()));
         let Ok(Ok(Version { product, user_agent })) = version.await else { return Err(process.failure()) };
         shared.model.lock().user_agent = user_agent;
         let downloads = process.scratch.path().join("downloads");
-        let browser = Self {
-            shared,
-            process: Mutex::new(Some(process)),
-            downloads,
-            product: product.into(),
-            headed: options.headed,
-        };
+        let (process, link) = (Mutex::new(Some(process)), Mutex::default());
+        let browser = Self { shared, process, link, downloads, product: product.into(), headed: options.headed };
         browser.add_context(DEFAULT_CONTEXT, options.identity.clone());
         browser.shared.root.send(instrument::auto_attach("page")).await?;
         Ok(browser)
+    }
+
+    /// Joins a running browser at its WebSocket address. Its other tabs and its downloads are left alone.
+    pub async fn attach(url: &str, identity: Identity) -> Result<Self> {
+        let (shared, commands) = unconnected();
+        shared.model.lock().adopted = Some(Default::default());
+        shared.model.lock().context(DEFAULT_CONTEXT).identity = identity;
+        let reader = shared.clone();
+        let joining = async {
+            let link = Link::open(url, commands, move |message| receive(&reader, message)).await?;
+            let version: Version = shared.root.ask(browser::GetVersionParams::default()).await?;
+            shared.root.send(instrument::auto_attach("page")).await.map(|()| (link, version))
+        };
+        let silent = Error::Attach("it did not answer as a Chromium would".into());
+        let (link, Version { product, user_agent }) = timeout(START_PATIENCE, joining).await.map_err(|_| silent)??;
+        let headed = !user_agent.contains("Headless");
+        shared.model.lock().user_agent = user_agent;
+        let (process, link) = (Mutex::default(), Mutex::new(Some(link)));
+        Ok(Self { shared, process, link, downloads: PathBuf::new(), product: product.into(), headed })
     }
 
     /// The profile's own context.
@@ -108,8 +123,9 @@ impl Browser {
         let _ = self.shared.until(|_| None::<Result<()>>).await;
     }
 
-    /// Returns when the process has ended.
+    /// Returns when the process has ended. A browser that we attached to is only let go of.
     pub async fn close(&self) {
+        self.link.lock().take();
         let Some(process) = self.process.lock().take() else { return };
         if !process.disposable {
             self.shared.root.post(browser::CloseParams::default());
@@ -118,13 +134,20 @@ impl Browser {
     }
 }
 
+/// A model with no browser yet, and the commands that are sent to it.
+fn unconnected() -> (Arc<Shared>, mpsc::UnboundedReceiver<String>) {
+    let (outgoing, commands) = mpsc::unbounded_channel();
+    let root = Session { connection: Arc::new(Connection::new(outgoing)), id: None };
+    (Arc::new(Shared { root, model: Mutex::new(Model::default()), changed: Notify::new() }), commands)
+}
+
 fn receive(shared: &Arc<Shared>, message: Option<&str>) {
     let Some(message) = message else {
         shared.model.lock().gone = true;
         shared.root.connection.close();
         return shared.changed.notify_waiters();
     };
-    if let Some(event) = shared.root.connection.receive(message) {
+    if let Some(event) = shared.root.connection.receive(message).filter(|event| !attach::declines(shared, event)) {
         events::apply(shared, &event);
     }
 }

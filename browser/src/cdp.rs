@@ -12,16 +12,23 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::guest::Guests;
 use crate::{Error, Result};
 
-/// Runs on the reading thread, in order with events.
-type OnReply = Box<dyn FnOnce(Result<&RawValue, &str>) + Send>;
+/// Runs on the reading thread, in order with events. It gets the reply's `result`, or its `error`.
+type OnReply = Box<dyn FnOnce(Result<&RawValue, &RawValue>) + Send>;
+
+/// Chromium's own answer for a session that it does not know.
+pub(crate) fn no_such_session() -> &'static RawValue {
+    serde_json::from_str(r#"{"code":-32001,"message":"Session with given id not found."}"#).expect("it is JSON")
+}
 
 pub(crate) struct Connection {
     outgoing: mpsc::UnboundedSender<String>,
     next_id: AtomicU64,
     /// By command id, with the session that it went to. `None` once the browser has gone.
     pending: Mutex<Option<HashMap<u64, (Option<Arc<str>>, OnReply)>>>,
+    pub guests: Guests,
 }
 
 pub(crate) struct Event<'a> {
@@ -39,7 +46,7 @@ struct Incoming<'a> {
     #[serde(borrow)]
     params: Option<&'a RawValue>,
     result: Option<&'a RawValue>,
-    error: Option<Refusal<'a>>,
+    error: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -73,17 +80,19 @@ const GONE: &[&str] = &[
 
 impl Connection {
     pub fn new(outgoing: mpsc::UnboundedSender<String>) -> Self {
-        Self { outgoing, next_id: AtomicU64::new(1), pending: Mutex::new(Some(HashMap::new())) }
+        let pending = Mutex::new(Some(HashMap::new()));
+        Self { outgoing, next_id: AtomicU64::new(1), pending, guests: Guests::default() }
     }
 
-    /// Settles the command that `message` answers, or returns it as an event.
+    /// Settles the command that `message` answers, or returns it as an event unless it is a guest's.
     pub fn receive<'a>(&self, message: &'a str) -> Option<Event<'a>> {
         let incoming: Incoming = serde_json::from_str(message).ok()?;
         let Some(id) = incoming.id else {
-            return Some(Event { session: incoming.session_id, method: incoming.method?, params: incoming.params? });
+            let event = Event { session: incoming.session_id, method: incoming.method?, params: incoming.params? };
+            return (!self.guests.route(self, &event)).then_some(event);
         };
         let (_, on_reply) = self.pending.lock().as_mut()?.remove(&id)?;
-        on_reply(incoming.result.ok_or(incoming.error.as_ref().map_or("no result", |error| &error.message)));
+        on_reply(incoming.result.ok_or(incoming.error.unwrap_or(RawValue::NULL)));
         None
     }
 
@@ -93,12 +102,13 @@ impl Connection {
             .flat_map(|pending| pending.extract_if(|_, (to, _)| to.as_deref() == Some(session)))
             .collect();
         for (_, (_, on_reply)) in orphans {
-            on_reply(Err("Session with given id not found"));
+            on_reply(Err(no_such_session()));
         }
     }
 
     pub fn close(&self) {
         self.pending.lock().take();
+        self.guests.dismiss_all();
     }
 }
 
@@ -157,6 +167,21 @@ impl Session {
         method: &str,
         params: &impl Serialize,
         on_reply: impl FnOnce(Result<&RawValue, &str>) + Send + 'static,
+    ) {
+        self.dispatch_raw(method, params, |reply| match reply {
+            Ok(result) => on_reply(Ok(result)),
+            Err(error) => {
+                let refusal = serde_json::from_str::<Refusal>(error.get());
+                on_reply(Err(refusal.as_ref().map_or("no result", |refusal| &refusal.message)));
+            }
+        });
+    }
+
+    pub(crate) fn dispatch_raw(
+        &self,
+        method: &str,
+        params: &impl Serialize,
+        on_reply: impl FnOnce(Result<&RawValue, &RawValue>) + Send + 'static,
     ) {
         let id = self.connection.next_id.fetch_add(1, Ordering::Relaxed);
         let message = Outgoing { id, method, params, session_id: self.id.as_deref() };

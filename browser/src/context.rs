@@ -74,9 +74,7 @@ impl Context {
             ..target::CreateTargetParams::new("about:blank")
         };
         let created: target::CreateTargetReturns = self.shared.root.ask(create).await?;
-        let id: &str = created.target_id.as_ref();
-        let number = self.shared.until(|model| model.tabs.get(id).map(|tab| Ok(tab.number))).await?;
-        let page = self.page_at(id.into(), number);
+        let page = self.adopt(created.target_id.as_ref()).await?;
         // A navigation would overtake the tab's set-up, which its renderer has to do first.
         page.main_frame().await?;
         Ok(page)

@@ -10,6 +10,8 @@ pub enum Error {
     NoBrowser,
     #[error("cannot start the browser {}: {reason}", path.display())]
     Launch { path: PathBuf, reason: String },
+    #[error("cannot attach to the browser: {0}")]
+    Attach(String),
     #[error("the browser has exited")]
     BrowserGone,
     #[error("the tab has crashed")]
@@ -46,7 +48,7 @@ pub enum Error {
 impl Diagnostic for Error {
     fn code(&self) -> &'static str {
         match self {
-            Self::NoBrowser | Self::Launch { .. } => "no_browser",
+            Self::NoBrowser | Self::Launch { .. } | Self::Attach(_) => "no_browser",
             Self::BrowserGone => "browser_gone",
             Self::Crashed => "tab_crashed",
             Self::Closed | Self::NoSuchPage(_) => "no_page",
@@ -67,6 +69,9 @@ impl Diagnostic for Error {
     fn hint(&self) -> String {
         match self {
             Self::NoBrowser | Self::Launch { .. } => crate::platform::INSTALL_HINT,
+            Self::Attach(_) => {
+                "Start it with --remote-debugging-port=9222 and a --user-data-dir, and pass --cdp-url http://127.0.0.1:9222."
+            }
             Self::BrowserGone => "Run the command again: a new browser will start.",
             Self::Crashed => "Use `reload` or `navigate` to bring it back.",
             Self::Closed | Self::NoSuchPage(_) => "Use `list-pages` to see the open tabs.",

@@ -4,6 +4,7 @@
 //! recorder's executor owns those.
 
 mod aim;
+mod attach;
 mod browser;
 mod camera;
 mod cdp;
@@ -14,6 +15,7 @@ mod events;
 mod fields;
 mod find;
 mod frames;
+mod guest;
 mod instrument;
 mod keyboard;
 mod launch;
@@ -31,6 +33,7 @@ mod storage;
 mod watch;
 
 pub use aim::{Attempt, FieldKind, Needs, Ready};
+pub use attach::AnyTab;
 pub use browser::Browser;
 pub use camera::{Frame, ImageFormat};
 pub use cdp::Session;
@@ -38,6 +41,7 @@ pub use context::{Context, TabInfo};
 pub use error::{Error, Result};
 pub use fields::{Caret, FieldState};
 pub use find::{Candidates, Selector};
+pub use guest::{Guest, GuestCommand, ToGuest};
 pub use keyboard::Chord;
 pub use launch::{Identity, LaunchOptions};
 pub use log::{Download, Observed};

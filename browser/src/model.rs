@@ -46,6 +46,8 @@ pub(crate) struct Model {
     pub gone: bool,
     /// The browser's own, which an override of the locale has to repeat.
     pub user_agent: String,
+    /// In a browser that is not ours, the tabs that we have taken.
+    pub adopted: Option<crate::attach::Adopted>,
     pub contexts: HashMap<String, ContextState>,
     /// By target id, which is also the id of the tab's main frame.
     pub tabs: HashMap<Arc<str>, Tab>,

@@ -74,7 +74,7 @@ impl Call {
     }
 
     pub async fn perform(&self, request: Request<'_>) -> Result<Reply> {
-        let done = self.executor().await?.perform(request).await?;
+        let done = self.perform_in_own_tab(request).await?;
         // The action is done, so a cache that cannot be written is no reason to call it failed.
         if let Err(error) = self.caller.cache()?.learn(&Lesson::from_step(&done.step)) {
             self.session.notify(error.to_string());
@@ -85,12 +85,15 @@ impl Call {
     /// Reads from the current page without acting on it, within the caller's timeout.
     pub async fn look<T>(&self, look: impl AsyncFn(&Page) -> reenact_browser::Result<T>) -> Result<T> {
         self.session.control.admit_look().await?;
-        let context = self.executor().await?.context();
+        let executor = self.executor().await?;
+        let context = executor.context();
+        let mut own = if self.caller.script.is_some() { Some(self.own_tab(&executor).await?) } else { None };
         let looking = async {
             loop {
-                match look(&context.current().await?).await {
+                match look(own.as_ref().unwrap_or(&context.current().await?)).await {
                     // It navigated, or a popup closed, just then.
                     Err(reenact_browser::Error::Detached | reenact_browser::Error::Closed) => {
+                        own.take_if(|page| context.page(page.number()).is_err());
                         context.settle(None, |_, _| {}).await?
                     }
                     seen => return seen,

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::identity::Remembered;
 use crate::safe::Safe;
+use crate::scripts::registry;
 use crate::{Home, Result, home, settings};
 
 /// The options that every command takes.
@@ -33,6 +34,9 @@ pub struct Globals {
     /// The browser's executable [default: found on this machine]
     #[arg(long, global = true, env = "REENACT_BROWSER", value_name = "FILE")]
     pub browser: Option<PathBuf>,
+    /// Attach the session to a browser that is already running, at its debugging address
+    #[arg(long, global = true, env = "REENACT_CDP_URL", hide_env_values = true, value_name = "URL")]
+    pub cdp_url: Option<String>,
     /// The user agent that sites see. The session keeps it
     #[arg(long, global = true, env = "REENACT_USER_AGENT", value_name = "TEXT")]
     pub user_agent: Option<String>,
@@ -69,6 +73,8 @@ pub struct Globals {
 pub struct Caller {
     pub options: Globals,
     pub home: Home,
+    /// The script session that `--session` named. `options` then names the session that it joined.
+    pub(crate) script: Option<u32>,
     cwd: PathBuf,
     /// Each `REENACT_SECRET_` variable, by its whole name.
     secrets: HashMap<String, zeroize::Zeroizing<String>>,
@@ -88,8 +94,10 @@ impl Caller {
         let vault_passphrase = std::env::var_os("REENACT_VAULT_KEY").filter(|text| !text.is_empty());
         let vault_passphrase = vault_passphrase.map(|text| text.to_string_lossy().into_owned().into());
         let home = Home::locate(&cwd)?;
-        let options = settings::complete(options, &cwd, &home)?;
-        Ok(Self { options, home, cwd, secrets, key_passphrase, vault_passphrase })
+        let mut options = settings::complete(options, &cwd, &home)?;
+        let (script, joined) = registry::find(&home, options.session.as_deref().unwrap_or_default())?.unzip();
+        options.session = joined.or(options.session);
+        Ok(Self { options, home, script, cwd, secrets, key_passphrase, vault_passphrase })
     }
 
     /// Opens and writes encrypted files with this caller's passphrase, or else the home's key file.
@@ -115,6 +123,19 @@ impl Caller {
     pub fn cache(&self) -> Result<Cache> {
         let chosen = self.options.cache.as_ref().map(|path| self.path(path));
         Ok(Cache::at(chosen.unwrap_or(self.session_folder()?.join("cache.sqlite"))))
+    }
+
+    /// The same caller, in another session.
+    pub(crate) fn in_session(&self, name: &str) -> Self {
+        let mut caller = Self { script: None, ..self.clone() };
+        caller.options.session = Some(name.into());
+        caller
+    }
+
+    /// Whether the session's daemon is running.
+    pub async fn is_running(&self) -> bool {
+        let Ok(folder) = self.session_folder() else { return false };
+        crate::daemon::is_running(&folder).await
     }
 
     /// The value that the caller's environment gives for a secret.

@@ -1,11 +1,13 @@
 //! Every command, defined once, and the per-session daemon that owns a browser. This crate wires the others together.
 
 mod annotate;
+mod attach;
 mod call;
 mod caller;
 pub mod commands;
 mod control;
 mod daemon;
+mod endpoint;
 mod home;
 mod identity;
 mod idle;
@@ -17,6 +19,7 @@ mod refs;
 mod reply;
 mod resume;
 mod safe;
+mod scripts;
 mod session;
 mod settings;
 mod states;

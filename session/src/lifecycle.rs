@@ -12,13 +12,15 @@ use crate::identity::Remembered;
 use crate::recordings::{self, Listed};
 use crate::resume::Resume;
 use crate::session::Session;
-use crate::{Caller, Home, Result};
+use crate::{Caller, Home, Result, attach};
 
 /// A session's browser, with what it was started with.
 pub(crate) struct Launched {
     pub browser: Arc<Browser>,
     pub options: LaunchOptions,
     pub remembered: Remembered,
+    /// The address of a browser that is somebody else's.
+    pub attached: Option<String>,
     /// Whether its crash has been recorded.
     mourned: bool,
 }
@@ -85,13 +87,24 @@ impl Session {
             executable: asked.executable.clone().or(executable),
             ..asked
         };
-        let held_open = self.wait_for_profile().await.map(Arc::new);
-        let browser = Arc::new(Browser::launch(&LaunchOptions { held_open, ..options.clone() }).await?);
+        let attached = attach::asked(caller).map(Into::into).or_else(|| crashed?.attached.clone());
+        let attached = attached.or_else(|| self.resume.lock().as_ref()?.attached.clone());
+        let browser = Arc::new(match &attached {
+            Some(address) => attach::connect(address, options.identity.clone()).await?,
+            None => {
+                let held_open = self.wait_for_profile().await.map(Arc::new);
+                Browser::launch(&LaunchOptions { held_open, ..options.clone() }).await?
+            }
+        });
+        // Our own browser's tabs and cookies do not belong in another's.
+        if let Some(resume) = self.resume.lock().as_mut().filter(|_| attached.is_some()) {
+            (resume.tabs, resume.cookies) = Default::default();
+        }
         browser.default_context().add_visited(remembered.visited.clone());
         if remembered != Remembered::default() {
             remembered.write(&self.folder)?;
         }
-        Ok(Launched { browser, options, remembered, mourned: false })
+        Ok(Launched { browser, options, remembered, attached, mourned: false })
     }
 
     /// The browser of a killed daemon takes a moment to end, and two must never write one profile.
@@ -198,7 +211,10 @@ impl Session {
             self.resume.lock().take().unwrap_or_else(|| Resume { reason: reason.into(), ..Resume::default() });
         // A person who had control has not handed it back.
         resume.paused = control.paused || control.person.is_some();
-        if let Some((browser, options)) = running {
+        resume.attached =
+            self.launched.lock().await.as_ref().map_or(resume.attached, |launched| launched.attached.clone());
+        // A browser that we attached to keeps its own tabs and cookies.
+        if let Some((browser, options)) = running.filter(|_| resume.attached.is_none()) {
             let context = browser.default_context();
             (resume.headed, resume.executable) = (options.headed, options.executable);
             resume.goal = self.started().and_then(|executor| executor.goal());
@@ -206,7 +222,11 @@ impl Session {
             let cookies = tokio::time::timeout(crate::daemon::PATIENCE, context.cookies()).await;
             resume.cookies = cookies.ok().and_then(Result::ok).unwrap_or_default();
         }
-        (resume.paused || resume.goal.is_some() || !resume.tabs.is_empty() || !resume.cookies.is_empty())
-            .then_some(resume)
+        (resume.paused
+            || resume.attached.is_some()
+            || resume.goal.is_some()
+            || !resume.tabs.is_empty()
+            || !resume.cookies.is_empty())
+        .then_some(resume)
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Resume {
     pub reason: String,
     pub headed: bool,
     pub executable: Option<PathBuf>,
+    /// The address of the browser that the session had attached to.
+    pub attached: Option<String>,
     pub goal: Option<String>,
     pub paused: bool,
     pub cookies: Vec<Cookie>,

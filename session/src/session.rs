@@ -11,10 +11,12 @@ use reenact_bundle_format::Failure;
 use reenact_recorder::{Executor, Recording};
 
 use crate::control::Control;
+use crate::endpoint::Endpoint;
 use crate::idle::{Activity, Hold};
 use crate::lifecycle::Launched;
 use crate::refs::Refs;
 use crate::resume::Resume;
+use crate::scripts::Scripts;
 use crate::timeline::Timeline;
 use crate::vault::Vault;
 use crate::{Caller, Reply, Result};
@@ -24,6 +26,8 @@ pub(crate) struct Session {
     pub refs: Mutex<Refs>,
     pub timeline: Arc<Timeline>,
     pub control: Arc<Control>,
+    pub endpoint: Endpoint,
+    pub scripts: Scripts,
     pub recording: tokio::sync::Mutex<Option<Arc<Recording>>>,
     pub activity: Activity,
     pub launched: tokio::sync::Mutex<Option<Launched>>,
@@ -47,6 +51,8 @@ impl Session {
             folder,
             control: Arc::new(Control::new(timeline.clone())),
             timeline,
+            endpoint: Endpoint::default(),
+            scripts: Scripts::default(),
             recording: Default::default(),
             launched: Default::default(),
             resume: Mutex::default(),
@@ -71,6 +77,7 @@ impl Session {
         launched.iter_mut().for_each(|launched| self.note_crash(launched));
         let executor = match launched.as_ref().filter(|launched| launched.browser.is_running()).zip(self.started()) {
             Some((running, executor)) => {
+                crate::attach::require_same(running.attached.as_deref(), caller)?;
                 running.remembered.require_compatible(&running.options, caller).map(|()| executor)?
             }
             None => {
@@ -144,6 +151,7 @@ impl Session {
 
     /// Ends the browser for good.
     pub(super) async fn close(&self) {
+        self.scripts.end_all();
         let mut launched = self.launched.lock().await;
         self.closed.store(true, Ordering::Relaxed);
         if let Some(mut launched) = launched.take() {

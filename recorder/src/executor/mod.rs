@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use reenact_browser::{Context, Frame, Handle};
+use reenact_browser::{Context, Frame, Handle, Page};
 use reenact_bundle_format::{Action, Failure, Manifest, Sealed, SigningKey, Step};
 
 pub use self::request::{Done, Expect, Observer, Request, Seen, Verdict};
@@ -93,14 +93,39 @@ impl Executor {
         self.gate.note_credentials(&context.take_observed().credentials);
         let mut written = Ok(());
         if let Some(page) = context.current_if_any().filter(|page| from_here && page.url() != "about:blank") {
-            let request = Request::new(Action::Navigate { url: page.url() }, capture::PATIENCE);
-            let mut done = Run::new(self, &mut carried, request, page, true).finish_untouched().await;
-            done.step.narration = done.step.narration.replacen("Opened", "Began on", 1);
-            written = recording.append(&done, &[], &self.gate);
+            written = recording.append(&self.beginning(&mut carried, page).await, &[], &self.gate);
         }
         self.recordings.lock().push(recording);
         self.look_for_person().await;
         written
+    }
+
+    /// Takes up a tab that was open before we came. A replay opens one of its own, and goes to the same address.
+    pub async fn take_up(&self, target: &str) -> Result<Done, Failure> {
+        let mut carried = self.turn.lock().await;
+        let context = self.context();
+        let former = context.current_if_any();
+        let page = context.adopt(target).await?;
+        match former {
+            Some(former) => {
+                let request = Request::new(Action::NewPage, capture::PATIENCE);
+                let mut done = Run::new(self, &mut carried, request, former, false).finish_untouched().await;
+                done.step.narration = format!("Took up an open tab as tab {}", page.number());
+                self.commit(done, &[]);
+            }
+            None => drop(context.take_observed()),
+        }
+        let title = page.title().await?;
+        let mut done = self.beginning(&mut carried, page).await;
+        done.step.title = self.gate.scrub(&title);
+        Ok(self.commit(done, &[]))
+    }
+
+    async fn beginning(&self, carried: &mut Carried, page: Page) -> Done {
+        let request = Request::new(Action::Navigate { url: page.url() }, capture::PATIENCE);
+        let mut done = Run::new(self, carried, request, page, true).finish_untouched().await;
+        done.step.narration = done.step.narration.replacen("Opened", "Began on", 1);
+        done
     }
 
     /// Waits for the action under way, so that the recording has its step, and seals it. If that fails, the
@@ -145,6 +170,7 @@ impl Executor {
         }
         self.flush().await;
         let mut carried = self.turn.lock().await;
+        request.tab.iter().try_for_each(|tab| tab.context().switch_to(tab))?;
         let acting = self.watchers.acting(&request.action);
         let page = self.context().current().await?;
         let uploads = request.files.clone();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use reenact_browser::{Download, Frame, StorageState};
+use reenact_browser::{Download, Frame, Page, StorageState};
 use reenact_bundle_format::{Action, Actor, Failure, Outline, SecretUse, Step};
 
 use crate::{Gate, Locate, Secret};
@@ -12,6 +12,8 @@ use crate::{Gate, Locate, Secret};
 pub struct Request<'a> {
     /// Its text is as the caller gave it, secrets included.
     pub action: Action,
+    /// Where to act, if not in the current tab. It becomes current.
+    pub tab: Option<Page>,
     pub target: Option<&'a dyn Locate>,
     pub drop_target: Option<&'a dyn Locate>,
     /// Marks the typed text as a secret of this name.
@@ -35,6 +37,7 @@ impl Request<'_> {
     pub fn new(action: Action, timeout: Duration) -> Self {
         Self {
             action,
+            tab: None,
             target: None,
             drop_target: None,
             secret_name: None,

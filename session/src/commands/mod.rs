@@ -4,6 +4,7 @@
 mod annotations;
 mod batch;
 mod cache;
+mod cdp_url;
 mod checks;
 mod choose;
 mod control;
@@ -12,6 +13,7 @@ mod daemon_control;
 mod dialog;
 mod doctor;
 mod eval;
+mod execute;
 mod export;
 mod goal;
 mod intent;
@@ -34,6 +36,7 @@ mod snapshot;
 mod state;
 mod timestamp;
 mod upload;
+mod use_tab;
 mod vault;
 mod verify;
 mod view;
@@ -42,6 +45,7 @@ mod viewport;
 use reenact_bundle_format::Failure;
 use serde::{Deserialize, Serialize};
 
+pub use self::execute::Execute;
 pub(crate) use self::navigate::complete as complete_address;
 use crate::call::Call;
 use crate::{Caller, Reply, Result, daemon};
@@ -61,7 +65,7 @@ pub(crate) trait Run: Into<Command> {
 
 macro_rules! commands {
     ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
-        #[derive(Clone, clap::Subcommand, Serialize, Deserialize)]
+        #[derive(Clone, clap::Subcommand, Serialize, Deserialize, schemars::JsonSchema)]
         #[serde(rename_all = "kebab-case")]
         pub enum Command {
             $($(#[$attribute])* $name($arguments),)*
@@ -117,6 +121,7 @@ commands! {
     NewPage(pages::NewPage),
     SwitchPage(pages::SwitchPage),
     ClosePage(pages::ClosePage),
+    UseTab(use_tab::UseTab),
     Eval(eval::Eval),
     WaitFor(checks::WaitFor),
     Assert(checks::Assert),
@@ -125,6 +130,8 @@ commands! {
     Network(logs::Network),
     Timeline(logs::Timeline),
     Batch(batch::Batch),
+    Execute(execute::Execute),
+    CdpUrl(cdp_url::CdpUrl),
     Goal(goal::Goal),
     View(view::View),
     Pause(control::Pause),

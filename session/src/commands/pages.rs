@@ -15,8 +15,9 @@ impl Run for ListPages {
     async fn in_session(self, call: &Call) -> Result<Reply> {
         call.session.control.admit_look().await?;
         let executor = call.executor().await?;
-        executor.context().current().await?;
-        let pages = executor.gate().scrub_all(&executor.context().list().await?);
+        let own = call.own_tab(&executor).await?;
+        let mut pages = executor.gate().scrub_all(&executor.context().list().await?);
+        pages.iter_mut().for_each(|page| page.current = page.id == own.number());
         let line = |TabInfo { id, url, title, current }: &TabInfo| {
             format!("{} {id}  \"{title}\"  {url}\n", if *current { "*" } else { " " })
         };

@@ -11,12 +11,17 @@ use crate::{Caller, Reply, Result, daemon, tsa};
 /// Start recording what is done in this session
 #[derive(Clone, clap::Args, Serialize, Deserialize, JsonSchema)]
 pub struct RecordStart {
-    #[arg(long, default_value = "recording")]
+    #[arg(long, default_value_t = unnamed())]
+    #[serde(default = "unnamed")]
     pub name: String,
     /// A label for the report, such as control=CC6.2
     #[arg(long = "label", value_name = "NAME=VALUE")]
     #[serde(default)]
     pub labels: Vec<String>,
+}
+
+fn unnamed() -> String {
+    "recording".into()
 }
 
 impl Run for RecordStart {

@@ -2,6 +2,7 @@
 
 mod django;
 mod lab;
+mod node;
 pub mod process;
 mod site;
 
