@@ -38,6 +38,10 @@ enum Task {
     #[command(flatten)]
     Command(Box<Command>),
     Mcp(mcp::Mcp),
+    /// Print completions for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Print the command reference, in Markdown
     #[command(hide = true)]
     Reference,
@@ -49,6 +53,11 @@ impl Task {
             Self::Demo(demo) => demo.run(&Caller::new(globals)?, json).await,
             Self::Command(command) => command.run(&Caller::new(globals)?).await,
             Self::Mcp(mcp) => mcp.serve(Caller::new(globals)?).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "reenact", &mut script);
+                Ok(Reply::new(String::from_utf8_lossy(&script)))
+            }
             Self::Reference => Ok(Reply::new(reference::markdown(Cli::command()))),
         }
     }

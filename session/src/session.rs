@@ -86,6 +86,8 @@ impl Session {
                 let context = launched.insert(new).browser.default_context();
                 let executor =
                     self.executor.get_or_init(|| Arc::new(Executor::new(context.clone(), Some(self.control.clone()))));
+                // The tab that a window starts with is no step's effect.
+                context.take_observed();
                 executor.replace_context(context);
                 self.resume_in(executor, caller).await?;
                 executor.clone()

@@ -254,3 +254,12 @@ fn doctor_finds_and_fixes_what_is_wrong() {
     assert_eq!(with(&lab.ok(&["doctor", "--fix"]), "fixed"), ["permissions", "stale files", "stale files"]);
     assert_eq!(with(&lab.ok(&["doctor"]), "ok"), ["browser", "home", "signing key", "vault", "permissions"]);
 }
+
+#[test]
+fn bash_completes_a_command() {
+    let lab = Lab::new();
+    std::fs::write(lab.path("completions"), lab.text(&["completions", "bash"])).unwrap();
+    let script = "source $0; COMP_WORDS=(reenact save-); COMP_CWORD=1; _reenact reenact save- reenact; echo $COMPREPLY";
+    let output = std::process::Command::new("bash").args(["-c", script]).arg(lab.path("completions")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "save-state\n", "{output:?}");
+}
