@@ -33,12 +33,16 @@ function noteTimers(event) {
   timers = { soon, later };
 }
 
+const changeObserver = new MutationObserver(noteChanges);
+
+/** Called again for each action, since a same-origin popup or frame keeps this world when its blank document is replaced. */
 export function watchChanges() {
-  new MutationObserver(noteChanges).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  changeObserver.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 }
 
 /** From here on, what the page starts is the action's doing. `causes.js` listens in the page's own world. */
 export function beginAction() {
+  watchChanges();
   changesAtBegin = changes;
   busyText = false;
   dispatchEvent(new Event('reenact:begin'));

@@ -17,6 +17,8 @@ use crate::{Error, Result};
 
 /// Runs on the reading thread, in order with events. It gets the reply's `result`, or its `error`.
 type OnReply = Box<dyn FnOnce(Result<&RawValue, &RawValue>) + Send>;
+/// Unanswered commands by id, each with the session that it went to.
+type Pending = HashMap<u64, (Option<Arc<str>>, OnReply)>;
 
 /// Chromium's own answer for a session that it does not know.
 pub(crate) fn no_such_session() -> &'static RawValue {
@@ -26,8 +28,8 @@ pub(crate) fn no_such_session() -> &'static RawValue {
 pub(crate) struct Connection {
     outgoing: mpsc::UnboundedSender<String>,
     next_id: AtomicU64,
-    /// By command id, with the session that it went to. `None` once the browser has gone.
-    pending: Mutex<Option<HashMap<u64, (Option<Arc<str>>, OnReply)>>>,
+    /// `None` once the browser has gone.
+    pending: Mutex<Option<Pending>>,
     pub guests: Guests,
 }
 

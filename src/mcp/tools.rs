@@ -23,8 +23,7 @@ const OFFERED: &[&str] = &[
     "annotate", "annotation-request", "annotations",
 ];
 const SCRIPTS: &str = "execute";
-const READ_ONLY: &[&str] =
-    &["snapshot", "console", "network", "list-pages", "verify", "timeline", "annotations"];
+const READ_ONLY: &[&str] = &["snapshot", "console", "network", "list-pages", "verify", "timeline", "annotations"];
 /// Waiting is what these are for, so they take a `timeout`.
 const PATIENT: &[&str] = &["wait-for", "assert", "annotation-request", "replay", SCRIPTS];
 /// In bytes: about 20,000 tokens.
