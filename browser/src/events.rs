@@ -101,7 +101,8 @@ fn open_tab(model: &mut Model, id: &Arc<str>, session: &Session, info: &Value) -
         storage: Default::default(),
     };
     tab.frame(id, session).url = text(&info["url"]).into();
-    if info["url"] != "about:blank" {
+    // Until its first commit a tab has no address, whether it is a popup on its way or a blank one.
+    if info["url"] != "about:blank" && (info["url"] != "" || tab.opener.is_some()) {
         tab.frame(id, session).advance(Load::Requested);
     }
     model.tabs.insert(id.clone(), tab);
