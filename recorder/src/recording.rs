@@ -51,7 +51,8 @@ impl Recording {
         let closed = || Failure::new("not_recording", "the recording has already been sealed", "See `recordings`.");
         let open = guard.as_mut().ok_or_else(closed)?;
         // With the journal's disk still full, what it holds can yet be sealed onto another.
-        open.journal.manifest.complete = open.close_gap().is_ok() && !open.journal.manifest.recovered;
+        let whole = open.close_gap().is_ok();
+        open.journal.manifest.complete &= whole;
         open.journal.manifest.ended_at = reenact_bundle_format::Timestamp::now();
         let sealed = match seal(&open.journal, key, path) {
             Err(JournalError::Altered(folder)) => {
