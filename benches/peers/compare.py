@@ -3,6 +3,7 @@
 
     make bench                                 everything
     benches/peers/compare.py replay --runs 3   one part
+    STEPS="100 1000" benches/peers/compare.py growth
 """
 
 import argparse
@@ -77,6 +78,8 @@ def batch(_names: list[str], runs: int) -> None:
     verbs = {"navigate": "open", "change": "fill", "click": "click", "keyDown": "press", "waitForElement": "wait"}
     steps = [step for step in json.loads(Path("todomvc.json").read_text())["steps"] if step["type"] in verbs]
     words = [[verbs[step["type"]], *step.get("selectors", [[]])[0], *(step[key] for key in ["url", "value", "key"] if key in step)] for step in steps]
+    # Its click does not scroll to its target.
+    words = [line for command in words for line in ([["scrollintoview", command[1]], command] if command[0] == "click" else [command])]
     ours, theirs = medians(
         runs,
         lambda: reenact("replay", "todomvc.zip", "--no-evidence"),
@@ -141,7 +144,7 @@ def growth(_names: list[str], _runs: int) -> None:
             reenact("--session", "large", "navigate", f"{site}/{links(count // 2)}")
             [each] = medians(3, lambda: run(REENACT, "--session", "large", "snapshot"))
             print(f"| Snapshot of {count:,} elements | {each * 1000 / count:.0f} µs an element | | | |", flush=True)
-        for count in [100, 1000, 10000]:
+        for count in map(int, os.environ.get("STEPS", "100 1000 10000").split()):
             reenact("navigate", f"{site}/count.html")
             reenact("record-start")
             times = {
@@ -174,7 +177,7 @@ def main() -> None:
         sites = {
             "todomvc": lambda: rig.serving_folder(rig.PEERS / "todomvc/package"),
             "django": lambda: rig.serving(lambda port: [str(rig.ROOT / "fixtures/admin_site.py"), str(port)], rig.ROOT / ".tools/django-5.2"),
-            "sqlite_web": lambda: rig.serving(lambda port: ["-m", "sqlite_web", "-x", "-p", str(port), "parts.db"], rig.PEERS / "sqlite-web"),
+            "sqlite_web": lambda: rig.serving(lambda port: [str(rig.PEERS / "sqlite-web/bin/sqlite_web"), "-x", "-p", str(port), "parts.db"], rig.PEERS / "sqlite-web"),
         }
         for name in arguments.flows:
             record(name, getattr(flows, name)(stack.enter_context(sites[name]())))

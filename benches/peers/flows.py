@@ -50,7 +50,7 @@ def django(site: str) -> list[Step]:
 def sqlite_web(site: str) -> list[Step]:
     """31 actions and 19 page loads: creates a table, adds columns and rows, queries it and drops it."""
     steps = [visit(site), click("#createTableButton"), change("input[name=table_name]", "parts"), follow(".dropdown-menu.show button[type=submit]")]
-    steps += [follow('.nav-link[href="/parts/"]')]
+    steps += [follow('.nav-tabs .nav-link[href="/parts/"]')]
     for column in ["label", "shelf"]:
         steps += [follow('a[href$="/add-column/"]'), change("#id_name", column), change("#id_type", "TEXT"), follow("form.form button[type=submit]")]
     for number in range(1, 4):

@@ -218,6 +218,7 @@ impl<'a> Replay<'a> {
         };
         self.changed.extend(change_made_by(outcome.number, &done.step));
         if let Some(failure) = done.failure.clone() {
+            outcome.narration.clone_from(&done.step.narration);
             return Some((failure, Some(done)));
         }
         outcome.status = if done.step.outcome == Outcome::Healed { StepStatus::Healed } else { StepStatus::Passed };
