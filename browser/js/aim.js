@@ -71,7 +71,8 @@ function inViewport(box) {
 /** @param {Element} element */
 function reveal(element) {
   const { top: y, bottom } = element.getBoundingClientRect();
-  const away = bottom < 0 || y > innerHeight;
+  // In the middle, what follows it is in view too. Each scroll costs a picture.
+  const away = y < 0 || bottom > innerHeight;
   element.scrollIntoView({ block: away ? 'center' : 'nearest', inline: 'nearest', behavior: 'instant' });
 }
 

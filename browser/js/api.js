@@ -14,7 +14,7 @@ import { outline, refChange } from './outline.js';
 import { select, selectChain, summarize } from './query.js';
 import { beginAction, mayChange, nextFrame, pendingWork, watchChanges } from './quiet.js';
 import { exposedSecrets, hiddenValues, markSecret, secretKind } from './secrets.js';
-import { adoptRoot, elementOf, focusedElement, handleOf, knownClosedRoots, possibleHosts, rectOf } from './tree.js';
+import { adoptRoot, elementOf, focusedElement, handleOf, knownClosedRoots, liveElement, possibleHosts, rectOf } from './tree.js';
 import { selectedText, widgetAt } from './widgets.js';
 
 /**
@@ -45,6 +45,18 @@ async function prepare(given, needs) {
 /** @param {Element} element */
 function stateOf(element) {
   return { value: valueOf(element)?.toWellFormed(), checked: checkedOf(element), secret: secretKind(element) !== null };
+}
+
+function status(peek = false) {
+  return { title: document.title.toWellFormed(), invalid: validationErrors(peek) };
+}
+
+/** What the page is still doing or, once it is at rest, what the action has left. @param {number | null} handle */
+async function outcome(handle) {
+  const pending = await pendingWork();
+  if (pending) return { pending };
+  const element = handle === null ? undefined : liveElement(handle);
+  return { status: status(true), state: element && stateOf(element) };
 }
 
 const api = {
@@ -93,10 +105,12 @@ const api = {
 
   // Waiting and checking
   nextFrame,
+  frameBegun: () => new Promise((resolve) => requestAnimationFrame(() => resolve(null))),
   pendingWork,
   mayChange,
   stateOf: byHandle(stateOf),
-  status: (peek = false) => ({ title: document.title.toWellFormed(), invalid: validationErrors(peek) }),
+  status,
+  outcome,
   showsText,
   elementsMatch,
 

@@ -1,6 +1,6 @@
 // Roles, accessible names and states, after HTML-AAM and AccName. A test holds them to Chromium's own.
 
-import { childrenOf, labelsOf, nearest, tidy } from './tree.js';
+import { childrenOf, labelsOf, nearest, once, tidy } from './tree.js';
 
 /** @type {Record<string, string>} */
 const TAG_ROLES = {
@@ -106,16 +106,26 @@ export function statesOf(element) {
 
 /** The text of a field's labels. @param {Element} element */
 export function labelOf(element) {
+  return once(readLabels, element);
+}
+
+/** @param {Element} element */
+function readLabels(element) {
   return tidy(labelsOf(element).map((label) => contentOf(label, element, true)).join(' '));
 }
 
 /** The accessible name. @param {Element} element */
-export function nameOf(element, role = roleOf(element)) {
+export function nameOf(element) {
+  return once(computeName, element);
+}
+
+/** @param {Element} element @returns {string} */
+function computeName(element) {
   return (
     tidy(labelledBy(element)) ||
     tidy(element.getAttribute('aria-label')) ||
     tidy(nativeName(element)) ||
-    (NAMED_BY_CONTENT.has(role) ? tidy(contentOf(element, null, true)) : '') ||
+    (NAMED_BY_CONTENT.has(roleOf(element)) ? tidy(contentOf(element, null, true)) : '') ||
     tidy(element.getAttribute('title') || element.getAttribute('placeholder') || element.getAttribute('aria-placeholder'))
   );
 }

@@ -12,7 +12,7 @@ import { fingerprint } from './describe.js';
 import { traitsOf } from './fields.js';
 import { beginAction } from './quiet.js';
 import { secretKind } from './secrets.js';
-import { faceOf, handleOf, rectOf } from './tree.js';
+import { faceOf, forget, handleOf, rectOf } from './tree.js';
 
 /** @typedef {{kind: string, [detail: string]: unknown}} Action As a step stores it. */
 
@@ -39,6 +39,7 @@ export function overhear(event) {
   if (nested || !watched) return;
   // Chromium never resets the phase of an event that is aimed at the window itself, such as `resize`.
   outermostEvent = event.target instanceof Node ? event : null;
+  forget();
   (event.isTrusted ? ON_TRUSTED : ON_SCRIPTED)[event.type]?.(event);
 }
 

@@ -21,12 +21,16 @@ export function watchValidation() {
   addEventListener('invalid', note, true);
 }
 
+export function forgetRefusals() {
+  refusals = [];
+}
+
 /** The validation errors that the page shows. @param {boolean} peek Whether they are to be read again. */
 export function validationErrors(peek = false) {
   const shown = queryAll(`${ERROR_MESSAGES}, [aria-invalid=true]`).filter(isVisible);
   const texts = shown.map((e) => (e.hasAttribute('aria-invalid') ? `${brief(e)} is invalid` : textOf(e)));
   const errors = [...new Set([...refusals, ...texts])].filter(Boolean).slice(0, 10);
-  if (!peek) refusals = [];
+  if (!peek) forgetRefusals();
   return errors;
 }
 

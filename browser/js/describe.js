@@ -60,7 +60,7 @@ class Pass {
     return {
       tag: element.localName,
       role,
-      name: nameOf(element, role),
+      name: nameOf(element),
       label: labelOf(element),
       text,
       attributes: attributesOf(element, text),

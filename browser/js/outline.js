@@ -99,7 +99,7 @@ function nodeFor(element, depth, clickable) {
   if (!role && !interactive && !element.hasAttribute('aria-label')) return null;
   const face = faceOf(element);
   if (!face) return null;
-  const name = (HOLDS_OTHERS.test(role) && !interactive ? '' : nameOf(element, role)) ||
+  const name = (HOLDS_OTHERS.test(role) && !interactive ? '' : nameOf(element)) ||
     (interactive && !isControl(element, role) ? textOf(element, 100) : '');
   /** @type {OutlineNode} */
   const node = { depth, role: role || 'generic', name, tag: element.localName, rect: rectOf(face.getBoundingClientRect()) };

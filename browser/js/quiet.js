@@ -1,5 +1,6 @@
 // Whether the page is still working on what an action started.
 
+import { forgetRefusals } from './checks.js';
 import { holds } from './tree.js';
 
 /** Animating these changes how a page looks, but not what is where. */
@@ -45,6 +46,7 @@ export function beginAction() {
   watchChanges();
   changesAtBegin = changes;
   busyText = false;
+  forgetRefusals();
   dispatchEvent(new Event('reenact:begin'));
 }
 
@@ -58,6 +60,8 @@ function briefly(schedule) {
 }
 
 export function nextFrame() {
+  // Only there if the host draws the frames.
+  Reflect.get(globalThis, 'reenactWantsFrame')?.('');
   return briefly((done) => requestAnimationFrame(done));
 }
 

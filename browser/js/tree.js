@@ -13,6 +13,23 @@ let lastHandle = 0;
 /** Thrown for a handle whose element has left the document. The host knows this message. */
 export const DETACHED = 'reenact: detached';
 
+/** What has been worked out for the question in hand, by the function that did it. @type {Map<Function, Map<any, any>>} */
+const workedOut = new Map();
+
+/**
+ * `compute(key)`, worked out once until this script next yields, since the page cannot change before then.
+ * @template K, T @param {(key: K) => T} compute @param {K} key @returns {T}
+ */
+export function once(compute, key) {
+  if (workedOut.size === 0) void Promise.resolve().then(forget);
+  return remembered(remembered(workedOut, compute, () => new Map()), key, compute);
+}
+
+/** For when the page's own script may have run without this one yielding. */
+export function forget() {
+  workedOut.clear();
+}
+
 /** @param {Element} element */
 export function handleOf(element) {
   let handle = handles.get(element);
@@ -26,9 +43,15 @@ export function handleOf(element) {
 }
 
 /** @param {number} handle */
-export function elementOf(handle) {
+export function liveElement(handle) {
   const element = elementsByHandle.get(handle)?.deref();
-  if (!element?.isConnected) throw new Error(DETACHED);
+  return element?.isConnected ? element : undefined;
+}
+
+/** @param {number} handle */
+export function elementOf(handle) {
+  const element = liveElement(handle);
+  if (!element) throw new Error(DETACHED);
   return element;
 }
 
@@ -47,11 +70,16 @@ export function adoptRoot(root) {
 
 /** The document and every shadow root in it. */
 export function allRoots() {
+  return once(rootsIn, document);
+}
+
+/** @param {Document} top */
+function rootsIn(top) {
   /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
+  const roots = [top];
   for (const root of roots) {
     const elements = root.querySelectorAll('*');
-    for (let i = 0; i < elements.length; i++) {
+    for (let i = 0, count = elements.length; i < count; i++) {
       const shadow = shadowOf(elements[i]);
       if (shadow) roots.push(shadow);
     }
@@ -61,7 +89,12 @@ export function allRoots() {
 
 /** @param {string} selector */
 export function queryAll(selector) {
-  return allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+  const found = [];
+  for (const root of allRoots()) {
+    const elements = root.querySelectorAll(selector);
+    for (let i = 0, count = elements.length; i < count; i++) found.push(elements[i]);
+  }
+  return found;
 }
 
 /** Elements that could hold a closed root that is not known yet. */
@@ -137,9 +170,14 @@ export function textBox(node) {
 }
 const textRange = new Range();
 
-/** @param {Element} element @returns {HTMLLabelElement[]} */
+/** An element's own `labels` searches the whole document each time. @param {Element} element */
 export function labelsOf(element) {
-  return [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+  return once(labelsByControl, /** @type {Document} */ (element.getRootNode())).get(element) ?? [];
+}
+
+/** @param {Document} root */
+function labelsByControl(root) {
+  return Map.groupBy(root.querySelectorAll('label'), (label) => /** @type {Element | null} */ (label.control));
 }
 
 /**
@@ -147,6 +185,11 @@ export function labelsOf(element) {
  * @param {Element} element
  */
 export function faceOf(element) {
+  return once(findFace, element);
+}
+
+/** @param {Element} element */
+function findFace(element) {
   if (element instanceof HTMLInputElement && ['checkbox', 'radio', 'file'].includes(element.type)) {
     const box = element.getBoundingClientRect();
     const tucked = box.width <= 1 || box.height <= 1 || box.right + scrollX < 0 || !isVisible(element);
@@ -199,6 +242,7 @@ export function tidy(text, limit = 200) {
 
 /** @template K, T @param {Map<K, T>} known @param {K} key @param {(key: K) => T} compute */
 export function remembered(known, key, compute) {
-  if (!known.has(key)) known.set(key, compute(key));
-  return /** @type {T} */ (known.get(key));
+  let value = known.get(key);
+  if (value === undefined) known.set(key, (value = compute(key)));
+  return value;
 }

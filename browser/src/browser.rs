@@ -46,6 +46,7 @@ impl Browser {
         let version = timeout(START_PATIENCE, shared.root.ask::<Version, _>(browser::GetVersionParams::default()));
         let Ok(Ok(Version { product, user_agent })) = version.await else { return Err(process.failure()) };
         shared.model.lock().user_agent = user_agent;
+        shared.model.lock().pacing = process.paced.then(tokio::runtime::Handle::current);
         let downloads = process.scratch.path().join("downloads");
         let (process, link) = (Mutex::new(Some(process)), Mutex::default());
         let browser = Self { shared, process, link, downloads, product: product.into(), headed: options.headed };

@@ -5,14 +5,15 @@
 
 use std::io::Cursor;
 use std::sync::Arc;
+use std::time::Instant;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotFormat, CaptureScreenshotParams};
-use futures_util::future::try_join_all;
+use futures_util::future::{BoxFuture, FutureExt, ready, try_join_all};
 use image::codecs::jpeg::JpegEncoder;
 use reenact_bundle_format::{Rect, Viewport};
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::frames::to_top;
 use crate::{Error, Page, Result};
@@ -36,31 +37,80 @@ pub struct Frame {
     pub masked: bool,
 }
 
+/// A picture as the protocol gives it.
 #[derive(Deserialize)]
-struct Picture {
+pub(crate) struct Shot {
     data: String,
+    #[serde(skip, default = "Instant::now")]
+    came: Instant,
+}
+
+impl Shot {
+    pub fn new(data: String) -> Self {
+        Self { data, came: Instant::now() }
+    }
+}
+
+type Pending = BoxFuture<'static, Result<Option<Shot>>>;
+
+/// A picture that is still being drawn and encoded. What it shows no longer depends on the page.
+pub struct Exposure {
+    page: Page,
+    format: ImageFormat,
+    boxes: Vec<Rect>,
+    viewport: Viewport,
+    data: Pending,
+}
+
+impl Exposure {
+    /// The frame and when it came, or none if the browser could not give one just then.
+    pub async fn develop(self) -> Result<Option<(Frame, Instant)>> {
+        let Some(Shot { data, came }) = self.page.unless_blocked(self.data).await? else { return Ok(None) };
+        let picture = STANDARD.decode(data).map_err(bad_picture)?;
+        Ok(Some((Frame::painted(&picture, self.format, &self.boxes, self.viewport)?, came)))
+    }
 }
 
 impl Page {
     /// The viewport as it is now. Secret fields that can be read, and any text that holds one of `needles` (in
     /// lower case), are painted over.
     pub async fn frame(&self, format: ImageFormat, needles: &[String]) -> Result<Frame> {
-        let mut boxes = self.exposed_secrets(needles).await?;
-        let capture = self.session()?.ask(CaptureScreenshotParams {
-            format: Some(if format == ImageFormat::Png {
-                CaptureScreenshotFormat::Png
-            } else {
-                CaptureScreenshotFormat::Jpeg
-            }),
-            quality: Some(QUALITY.into()),
-            optimize_for_speed: Some(true),
-            ..Default::default()
-        });
-        let picture: Picture = self.unless_blocked(capture).await?;
+        loop {
+            if let Some((frame, _)) = self.expose(format, needles).await?.develop().await? {
+                return Ok(frame);
+            }
+        }
+    }
+
+    /// Begins a [`frame`](Self::frame), and returns as soon as the page may change without changing it.
+    pub async fn expose(&self, format: ImageFormat, needles: &[String]) -> Result<Exposure> {
+        let (mut boxes, data) = self.unless_blocked(self.shoot(format, needles)).await?;
         if !needles.is_empty() || !boxes.is_empty() {
             boxes = swept(boxes, self.exposed_secrets(needles).await?);
         }
-        Frame::painted(&STANDARD.decode(picture.data).map_err(bad_picture)?, format, &boxes, self.viewport())
+        Ok(Exposure { page: self.clone(), format, boxes, viewport: self.viewport(), data })
+    }
+
+    /// Gives the picture with where secrets were just before it.
+    async fn shoot(&self, format: ImageFormat, needles: &[String]) -> Result<(Vec<Rect>, Pending)> {
+        let format = if format == ImageFormat::Png { "png" } else { "jpeg" };
+        let screenshot = json!({ "format": format, "quality": QUALITY, "optimizeForSpeed": true });
+        if let Some(pace) = self.pace() {
+            // A page paints in the task that runs its frame callbacks. So once ours has run, in the only frame that
+            // is under way, the picture is of the page as it is now. If it does not run, the picture may be older.
+            let turn = pace.turn().await;
+            let painting = self.main_frame().await?.call::<(), _>("frameBegun", ());
+            let boxes = self.exposed_secrets(needles).await?;
+            let mut drawn = turn.draw(&json!({ "screenshot": screenshot })).boxed();
+            tokio::select! {
+                biased;
+                Ok(()) = painting => return Ok((boxes, drawn)),
+                _ = &mut drawn => pace.hurry(),
+            }
+        }
+        let boxes = self.exposed_secrets(needles).await?;
+        let shot = self.session()?.call("Page.captureScreenshot".into(), &screenshot).await?;
+        Ok((boxes, ready(Ok(Some(shot))).boxed()))
     }
 
     /// Where secrets can be read now, in the top viewport. A frame that does not answer counts whole.

@@ -87,7 +87,7 @@ impl Connection {
     }
 
     /// Settles the command that `message` answers, or returns it as an event unless it is a guest's.
-    pub fn receive<'a>(&self, message: &'a str) -> Option<Event<'a>> {
+    pub fn receive<'a>(self: &Arc<Self>, message: &'a str) -> Option<Event<'a>> {
         let incoming: Incoming = serde_json::from_str(message).ok()?;
         let Some(id) = incoming.id else {
             let event = Event { session: incoming.session_id, method: incoming.method?, params: incoming.params? };

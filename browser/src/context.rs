@@ -71,6 +71,7 @@ impl Context {
     pub async fn new_page(&self) -> Result<Page> {
         let create = target::CreateTargetParams {
             browser_context_id: self.protocol_id(),
+            enable_begin_frame_control: self.shared.model.lock().pacing.is_some().then_some(true),
             ..target::CreateTargetParams::new("about:blank")
         };
         let created: target::CreateTargetReturns = self.shared.root.ask(create).await?;

@@ -12,6 +12,7 @@ use crate::cdp::Event;
 use crate::instrument::instrument;
 use crate::log::Log;
 use crate::model::{DEFAULT_CONTEXT, Load, Model, OpenDialog, Shared, Tab, World};
+use crate::pace::{self, Pacer};
 use crate::{Session, script, storage, watch};
 
 /// A string field, or the empty string.
@@ -83,6 +84,7 @@ fn attached(shared: &Arc<Shared>, model: &mut Model, parent: Option<Arc<str>>, p
 fn open_tab(model: &mut Model, id: &Arc<str>, session: &Session, info: &Value) -> Arc<str> {
     let given = text(&info["browserContextId"]);
     let key = if model.contexts.contains_key(given) { given } else { DEFAULT_CONTEXT };
+    let pace = model.pacing.as_ref().map(|runtime| Pacer::start(runtime, session));
     let context = model.context(key);
     context.tabs_opened += 1;
     context.current = Some(id.clone());
@@ -97,6 +99,8 @@ fn open_tab(model: &mut Model, id: &Arc<str>, session: &Session, info: &Value) -
         dialog: None,
         chooser: None,
         cast: None,
+        pace,
+        unrendered: false,
         crashed: false,
         storage: Default::default(),
     };
@@ -195,6 +199,7 @@ impl TabEvent<'_> {
             "Page.fileChooserOpened" => {
                 self.tab.chooser = params["backendNodeId"].as_i64().map(|node| (self.session, node));
             }
+            "Runtime.bindingCalled" if params["name"] == pace::BINDING => self.tab.pace.iter().for_each(Pacer::hurry),
             "Runtime.executionContextCreated" => self.world_created(&params["context"]),
             "Runtime.executionContextDestroyed" => self.drop_worlds(params["executionContextUniqueId"].as_str()),
             "Runtime.executionContextsCleared" => self.drop_worlds(None),
@@ -227,6 +232,7 @@ impl TabEvent<'_> {
         let id = text(&info["id"]);
         self.tab.remove_children(id);
         self.advance(id, Load::Committed);
+        self.tab.unrendered = true;
         let frame = self.tab.frame(id, &self.session);
         frame.url = url_of(info);
         if id == self.target {

@@ -38,7 +38,8 @@ const FLAGS: &[&str] = &[
     "--use-mock-keychain",
     "--force-color-profile=srgb",
     "--disable-features=DeferRendererTasksAfterInput,RenderDocument,BackForwardCache,PaintHolding,Prerender2,\
-     Translate,MediaRouter,OptimizationHints,HttpsUpgrades,AutofillServerCommunication,PasswordLeakDetection",
+     Translate,MediaRouter,OptimizationHints,HttpsUpgrades,AutofillServerCommunication,PasswordLeakDetection,\
+     SessionStorageSqlite",
 ];
 
 /// What a site can tell about the browser. A field that is not set keeps the browser's own.
@@ -49,6 +50,18 @@ pub struct Identity {
     pub locale: Option<String>,
     pub time_zone: Option<String>,
     pub viewport: Viewport,
+}
+
+/// When the browser draws.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Painting {
+    /// Sixty times a second, as a viewer or another program expects.
+    #[default]
+    Steadily,
+    /// Only for our own waits, in a browser that allows it.
+    ForWaits,
+    /// For our own waits and pictures. A browser that does not allow it draws as fast as it can, which keeps a core busy.
+    ForPictures,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -62,9 +75,7 @@ pub struct LaunchOptions {
     pub held_open: Option<std::sync::Arc<std::fs::File>>,
     /// That of the default context.
     pub identity: Identity,
-    /// Paint as soon as something changes rather than sixty times a second. Frames come sooner, but an animated
-    /// page then keeps a core busy, so this suits only a browser that does not sit idle.
-    pub unpaced: bool,
+    pub painting: Painting,
     /// Resolve no host, so that a saved page cannot reach the site that it came from.
     pub offline: bool,
 }
@@ -76,6 +87,8 @@ pub(crate) struct Process {
     /// Holds downloads, and the profile if that is temporary.
     pub scratch: TempDir,
     pub disposable: bool,
+    /// Whether its tabs draw only when told to.
+    pub paced: bool,
 }
 
 impl Process {
@@ -92,6 +105,12 @@ impl Process {
         options.profile.as_deref().map(keep_passing_data_off_disk).transpose().map_err(failed)?;
         let errors = tempfile::tempfile().map_err(failed)?;
         let mut command = command(&executable, options, &scratch);
+        let paced = options.painting != Painting::Steadily && !options.headed && platform::can_pace(&executable);
+        if paced {
+            command.args(["--enable-begin-frame-control", "--run-all-compositor-stages-before-draw"]);
+        } else if options.painting == Painting::ForPictures {
+            command.arg("--disable-frame-rate-limit");
+        }
         let input = options.held_open.as_ref().map(|file| file.try_clone()).transpose().map_err(failed)?;
         command
             .stdin(input.map_or_else(Stdio::null, Stdio::from))
@@ -112,7 +131,7 @@ impl Process {
             }
             receive(None);
         });
-        Ok(Self { child, executable, errors, scratch, disposable: options.profile.is_none() })
+        Ok(Self { child, executable, errors, scratch, disposable: options.profile.is_none(), paced })
     }
 
     pub fn id(&self) -> u32 {
@@ -137,13 +156,14 @@ impl Drop for Process {
 }
 
 /// The HTTP cache holds addresses with their tokens, and session storage whatever a page keeps for a moment, such as
-/// a password between two screens. Neither needs to outlast the browser. It has no switch for this, but where a file
-/// stands in the way of their folders, it does without the one and keeps the other in memory.
+/// a password between two screens. Neither needs to outlast the browser. It has no switch for this, but where it
+/// cannot open them, it does without the one and keeps the other in memory.
 fn keep_passing_data_off_disk(profile: &std::path::Path) -> std::io::Result<()> {
     let data = profile.join("Default");
-    fs::create_private_dir(&data)?;
-    let mut absent = ["Cache", "Session Storage"].map(|name| data.join(name)).into_iter().filter(|path| !path.exists());
-    absent.try_for_each(|path| fs::private_file().open(path).map(drop))
+    // LevelDB gives up at once on a `CURRENT` that it can neither read nor delete. It would try for seconds to make
+    // a folder where a file is, and hold up the first page that uses the storage.
+    fs::create_private_dir(&data.join("Session Storage/CURRENT/unused"))?;
+    fs::private_file().open(data.join("Cache")).map(drop)
 }
 
 fn command(executable: &std::path::Path, options: &LaunchOptions, scratch: &TempDir) -> Command {
@@ -166,12 +186,13 @@ fn command(executable: &std::path::Path, options: &LaunchOptions, scratch: &Temp
     if options.offline {
         command.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]);
     }
-    if options.unpaced {
-        command.arg("--disable-frame-rate-limit");
-    }
-    // Secrets and keys in our environment are none of the browser's business.
+    withhold_our_variables(&mut command);
+    command
+}
+
+/// Keeps the `REENACT_` variables, which may hold secrets and keys, from a process that we start.
+pub fn withhold_our_variables(command: &mut Command) {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("REENACT_")) {
         command.env_remove(name);
     }
-    command
 }

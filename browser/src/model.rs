@@ -48,6 +48,8 @@ pub(crate) struct Model {
     pub user_agent: String,
     /// In a browser that is not ours, the tabs that we have taken.
     pub adopted: Option<crate::attach::Adopted>,
+    /// Where each tab's frames are drawn from, in a browser that leaves that to us.
+    pub pacing: Option<tokio::runtime::Handle>,
     pub contexts: HashMap<String, ContextState>,
     /// By target id, which is also the id of the tab's main frame.
     pub tabs: HashMap<Arc<str>, Tab>,
@@ -79,6 +81,9 @@ pub(crate) struct Tab {
     /// The input whose file chooser is open, as its session and backend node id.
     pub chooser: Option<(Session, i64)>,
     pub cast: Option<crate::screencast::Cast>,
+    pub pace: Option<crate::pace::Pacer>,
+    /// Whether a document has come since the page last prepared a frame for us.
+    pub unrendered: bool,
     pub crashed: bool,
     pub storage: TabStorage,
 }

@@ -59,13 +59,19 @@ impl Page {
         }
     }
 
+    /// A page is told of a move with its next frame.
+    async fn move_pointer(&self, to: Point, held: Option<Button>) -> Result<()> {
+        self.hurry();
+        self.deliver([event(Phase::MouseMoved, to, held, 0)]).await
+    }
+
     /// Carries what [`Ready::grab`] took to a point, and lets go.
     pub async fn drop_at(&self, from: Point, to: Point) -> Result<()> {
         // One move more at the end, since a drop target is told of the pointer's arrival one move late.
         for step in (1..=DRAG_MOVES).chain([DRAG_MOVES]) {
             let part = f64::from(step) / f64::from(DRAG_MOVES);
             let at = Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part };
-            self.deliver([event(Phase::MouseMoved, at, Some(Button::Left), 0)]).await?;
+            self.move_pointer(at, Some(Button::Left)).await?;
         }
         self.main_frame().await?.call::<(), _>("nextFrame", ()).await?;
         self.deliver([event(Phase::MouseReleased, to, Some(Button::Left), 1)]).await
@@ -83,7 +89,7 @@ impl Page {
 impl Ready {
     pub async fn hover(&self) -> Result<()> {
         self.handle.document.call::<(), _>("beginAction", ()).await?;
-        self.handle.page().deliver([event(Phase::MouseMoved, self.point(), None, 0)]).await
+        self.handle.page().move_pointer(self.point(), None).await
     }
 
     /// Clicks, unless something has come in the way since the element was prepared.
@@ -120,7 +126,7 @@ impl Ready {
         let distance = (toward.x - at.x).hypot(toward.y - at.y).max(DRAG_START);
         let part = DRAG_START / distance;
         let moved = Point { x: at.x + (toward.x - at.x) * part, y: at.y + (toward.y - at.y) * part };
-        page.deliver([event(Phase::MouseMoved, moved, left, 0)]).await?;
+        page.move_pointer(moved, left).await?;
         Ok(Ok(moved))
     }
 }

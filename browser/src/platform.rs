@@ -27,6 +27,12 @@ pub fn find_browser(headed: bool) -> Result<PathBuf> {
     on_path.chain(installed_applications()).find(|path| path.is_file()).ok_or(Error::NoBrowser)
 }
 
+/// Whether a browser lets us begin its frames. Only the headless shell does, and not on macOS.
+pub(crate) fn can_pace(executable: &Path) -> bool {
+    let name = executable.file_stem().unwrap_or_default().to_string_lossy().replace('_', "-");
+    name.ends_with("headless-shell") && !cfg!(target_os = "macos")
+}
+
 fn installed_applications() -> Vec<PathBuf> {
     if cfg!(target_os = "macos") {
         let application = |name| format!("/Applications/{name}.app/Contents/MacOS/{name}").into();

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
+
 use crate::log::Busy;
 use crate::model::{Load, Model};
-use crate::script::Document;
-use crate::{Context, Error, Handle, Page, Result};
+use crate::{Context, Error, FieldState, Handle, Page, Result, Status};
 
 // A request for a page is waited for without limit. The stages around it may never end on a healthy page.
 const REQUESTED_PATIENCE: Duration = Duration::from_secs(1);
@@ -14,6 +15,20 @@ const LOADING_PATIENCE: Duration = Duration::from_secs(3);
 /// A page that keeps starting new work for this long is not going to stop.
 const RESTLESS_AFTER: Duration = Duration::from_secs(6);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+
+/// A page that has come to rest, and the element that was acted on, if it is still there.
+#[derive(Deserialize)]
+pub struct Rest {
+    pub status: Status,
+    pub state: Option<FieldState>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Look {
+    Working { pending: String },
+    Resting(Rest),
+}
 
 impl Page {
     /// From here on, what the page starts is an action's doing. Input aimed at an element tells its document itself.
@@ -37,26 +52,33 @@ impl Page {
 impl Context {
     /// Returns when loads, requests, timers and animations have ended, or a dialog has opened. It follows the
     /// current tab, and tells `waiting_for` each thing that it waits for, and whether the action's outcome is
-    /// unknown without it.
-    pub async fn settle(&self, acted_on: Option<&Handle>, mut waiting_for: impl FnMut(String, bool)) -> Result<()> {
+    /// unknown without it. It gives what the action has left, where the last look has shown that.
+    pub async fn settle(
+        &self,
+        acted_on: Option<&Handle>,
+        mut waiting_for: impl FnMut(String, bool),
+    ) -> Result<Option<Rest>> {
         let mut restless_at = None;
         let mut pause = Duration::ZERO;
         loop {
             let stirs = self.until_idle(&mut waiting_for).await?;
-            let Some(page) = self.current_if_any() else { return Ok(()) };
-            let pending = match pending_work(&page, acted_on.map(|handle| &*handle.document)).await {
-                Ok(pending) => pending,
-                Err(Error::DialogOpen(_)) => return Ok(()),
-                Err(Error::Detached | Error::Closed) => Some("the next page".into()),
+            let Some(page) = self.current_if_any() else { return Ok(None) };
+            let (pending, rest) = match look(&page, acted_on).await {
+                Ok(Look::Working { pending }) => (Some(pending), None),
+                Ok(Look::Resting(rest)) => (None, Some(rest)),
+                Err(Error::DialogOpen(_)) => return Ok(None),
+                Err(Error::Detached | Error::Closed) => (Some("the next page".into()), None),
                 Err(error) => return Err(error),
             };
             let stirred = self.with(|context| context.log.stirs) != stirs;
             let restless = Instant::now() > *restless_at.get_or_insert(Instant::now() + RESTLESS_AFTER);
             if (restless || (pending.is_none() && !stirred)) && !page.is_loading() {
-                return Ok(());
+                // Only the top document was read.
+                return Ok(rest.filter(|_| page.with(|tab| tab.frames.len() == 1).unwrap_or_default()));
             }
             if let Some(what) = pending {
                 waiting_for(what, false);
+                page.hurry();
                 // A page's timers send no event when they end.
                 let _ = tokio::time::timeout(pause, self.changed()).await;
                 pause = (pause * 2 + Duration::from_millis(1)).min(LONGEST_PAUSE);
@@ -86,13 +108,22 @@ impl Context {
 }
 
 /// Asks the document that was acted on first, since it may pass work on to the top one.
-async fn pending_work(page: &Page, acted_in: Option<&Document>) -> Result<Option<String>> {
-    if let Some(document) = acted_in.filter(|document| document.frame != page.target)
-        && let Ok(Some(what)) = document.call("pendingWork", ()).await
-    {
-        return Ok(Some(what));
+async fn look(page: &Page, acted_on: Option<&Handle>) -> Result<Look> {
+    if page.with(|tab| std::mem::take(&mut tab.unrendered))? {
+        page.update_rendering().await?;
     }
-    page.main_frame().await?.call("pendingWork", ()).await
+    let elsewhere = acted_on.filter(|handle| handle.document.frame != page.target);
+    if let Some(Handle { document, .. }) = elsewhere
+        && let Ok(Some(pending)) = document.call("pendingWork", ()).await
+    {
+        return Ok(Look::Working { pending });
+    }
+    let top = page.main_frame().await?;
+    let here = acted_on.filter(|handle| handle.document.world.unique_id == top.world.unique_id);
+    match (top.call("outcome", (here.map(|handle| handle.id),)).await?, elsewhere) {
+        (Look::Resting(rest), Some(handle)) => Ok(Look::Resting(Rest { state: handle.state().await.ok(), ..rest })),
+        (look, _) => Ok(look),
+    }
 }
 
 fn busy(model: &mut Model, context: &str) -> Option<Busy> {

@@ -47,7 +47,7 @@ impl Case {
 async fn open(page: &Page, file: &Path) -> Result<()> {
     let url = url::Url::from_file_path(file.canonicalize()?).map_err(|()| "not a file's path")?;
     page.navigate(url.as_str()).await?;
-    Ok(page.context().settle(None, |_, _| {}).await?)
+    Ok(page.context().settle(None, |_, _| {}).await.map(drop)?)
 }
 
 async fn fingerprint(page: &Page, xpath: &str) -> Result<Fingerprint> {

@@ -98,7 +98,7 @@ impl Player<'_> {
     fn request(&self, action: Action, own_timeout: Option<Duration>) -> Request<'_> {
         let timeout = self.timeout.or(own_timeout).unwrap_or(self.default_timeout);
         let state = if let Action::RestoreState { name } = &action { self.states.get(name) } else { None };
-        Request { state, secrets: self.secrets, lead_in: self.lead_in, ..Request::new(action, timeout) }
+        Request { state, secrets: self.secrets, lead_in: self.lead_in, overlap: true, ..Request::new(action, timeout) }
     }
 
     /// An upload comes from the bundle alone. Of its recorded name only the last part is used, so that it can

@@ -94,7 +94,7 @@ impl Call {
                     // It navigated, or a popup closed, just then.
                     Err(reenact_browser::Error::Detached | reenact_browser::Error::Closed) => {
                         own.take_if(|page| context.page(page.number()).is_err());
-                        context.settle(None, |_, _| {}).await?
+                        context.settle(None, |_, _| {}).await?;
                     }
                     seen => return seen,
                 }

@@ -118,6 +118,23 @@ fn an_idle_client_takes_neither_the_dialogs_nor_the_downloads_of_others() {
 }
 
 #[test]
+fn a_password_from_before_the_recording_stays_hidden() {
+    let page = "<input type=password id=a><input type=password id=b>
+        <button onclick='document.body.append(`${a.value} and ${b.value}`)'>Show</button>";
+    let (lab, site) = (Lab::new(), Site::new());
+    lab.ok(&["navigate", &site.page("/", page)]);
+    lab.node(
+        &[],
+        r"const [one, two] = [await playwright(), await puppeteer()];
+        await one.page.fill('#a', 'Quince-7731');
+        await one.page.title();
+        await two.page.type('#b', 'Medlar-2209');
+        await two.page.click('button');",
+    );
+    assert!(lab.text(&["snapshot"]).contains("[hidden] and [hidden]"));
+}
+
+#[test]
 fn a_clients_own_scripts_are_noted_and_its_librarys_are_not() {
     let (lab, site) = (Lab::new(), Site::new());
     lab.ok(&["navigate", &site.page("/", &format!("{COUNTER}<input><select><option>a<option>b</select>"))]);

@@ -39,9 +39,10 @@ impl Guest {
 }
 
 impl Mailbox {
-    pub fn tell_of_download(&self, event: &Event) {
+    /// Returns whether the guest wants to hear of downloads.
+    pub fn share_download(&self, event: &Event) -> bool {
         let mut downloads = self.downloads.lock();
-        let Some(downloads) = downloads.as_mut() else { return };
+        let Some(downloads) = downloads.as_mut() else { return false };
         let params = loose(Some(event.params));
         let id = text(&params["guid"]);
         if let Some(name) = params["suggestedFilename"].as_str() {
@@ -50,7 +51,7 @@ impl Mailbox {
         if params["state"] == "completed" {
             downloads.copy(id);
         }
-        self.post_event(event);
+        true
     }
 }
 

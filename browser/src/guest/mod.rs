@@ -5,6 +5,7 @@
 
 mod downloads;
 mod routes;
+mod veil;
 
 use std::sync::Arc;
 

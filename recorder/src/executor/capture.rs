@@ -6,7 +6,7 @@ use reenact_browser::{Download, Error as BrowserError, FieldState, Frame, ImageF
 use reenact_bundle_format::{Action, Attachment, Effects, Failure, Step};
 
 use super::run::Run;
-use crate::Result;
+use crate::{Executor, Result};
 
 /// How long the last look at a page may take, whatever became of the action.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
@@ -18,7 +18,8 @@ impl Run<'_> {
     pub async fn capture_before(&mut self) -> Result<()> {
         self.step.url = self.page.url();
         if self.capturing {
-            let (frame, structure) = tokio::join!(self.frame_of(&self.page, !self.disturbed), self.page.structure());
+            let page = self.page.clone();
+            let (frame, structure) = tokio::join!(self.frame_of(&page, !self.disturbed), page.structure());
             self.seen.before = frame?;
             if let Some(structure) = unless_blocked(structure)? {
                 self.executor.gate.note_hidden_fields(&structure.hidden);
@@ -34,6 +35,7 @@ impl Run<'_> {
     }
 
     pub async fn capture_after(&mut self) {
+        self.executor.develop(self.carried).await;
         let Some(page) = self.page.context().current_if_any().filter(|_| self.capturing) else { return };
         if self.seen.before.is_none() {
             // Nothing was done, so the page is as it was.
@@ -41,28 +43,27 @@ impl Run<'_> {
             self.seen.before = self.frame_of(&page, !self.disturbed).await.ok().flatten();
             self.disturbed = false;
         }
+        let changed = self.disturbed && page.dialog().is_none();
+        let overlaps = changed && self.request.overlap && self.executor.observer.is_none() && self.step.error.is_none();
+        if overlaps && let Ok(exposure) = page.expose(ImageFormat::Jpeg, &self.executor.gate.needles()).await {
+            return self.carried.overlap.begin(exposure, page.number());
+        }
         // Behind a native dialog a page neither paints nor answers, so it still shows its last frame.
-        self.seen.after = match self.disturbed && page.dialog().is_none() {
+        self.seen.after = match changed {
             true => self.frame_of(&page, false).await.ok().flatten(),
             false => self.seen.before.clone(),
         };
         self.carried.frame = self.seen.after.clone().map(|frame| (frame, page.number(), Instant::now()));
-        self.step.masked = [&self.seen.before, &self.seen.after].into_iter().flatten().any(|frame| frame.masked);
     }
 
-    async fn frame_of(&self, page: &Page, may_reuse: bool) -> Result<Option<Frame>> {
+    async fn frame_of(&mut self, page: &Page, may_reuse: bool) -> Result<Option<Frame>> {
+        self.executor.develop(self.carried).await;
         let last = self.carried.frame.as_ref().filter(|(_, number, _)| *number == page.number());
         let fresh = |at: &Instant| may_reuse && at.elapsed() < FRESH;
         if let Some((frame, ..)) = last.filter(|(.., at)| fresh(at) || page.dialog().is_some()) {
             return Ok(Some(frame.clone()));
         }
-        loop {
-            match page.frame(ImageFormat::Jpeg, &self.executor.gate.needles()).await {
-                // It navigated while the picture was taken.
-                Err(BrowserError::Detached) => page.context().settle(None, |_, _| {}).await?,
-                frame => return unless_blocked(frame),
-            }
-        }
+        self.executor.picture(page).await
     }
 
     /// Reads what the settled page says of the action: its title, its complaints, and the target's state.
@@ -127,6 +128,18 @@ impl Run<'_> {
             ..observed.effects
         };
         self.narrated(gate.scrub_all(&step))
+    }
+}
+
+impl Executor {
+    pub(super) async fn picture(&self, page: &Page) -> Result<Option<Frame>> {
+        loop {
+            match page.frame(ImageFormat::Jpeg, &self.gate.needles()).await {
+                // It navigated while the picture was taken.
+                Err(BrowserError::Detached) => drop(page.context().settle(None, |_, _| {}).await?),
+                frame => return unless_blocked(frame),
+            }
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod act;
 mod capture;
+mod overlap;
 mod request;
 mod run;
 mod typing;
@@ -37,6 +38,7 @@ pub struct Executor {
 struct Carried {
     /// The latest frame, with its tab and when it was taken.
     frame: Option<(Frame, u32, Instant)>,
+    overlap: overlap::Overlap,
     invalid: Vec<String>,
     /// The field that a secret last went into, and the secret's name.
     secret_field: Option<(Handle, String)>,
@@ -73,6 +75,14 @@ impl Executor {
     pub fn scrubbed<T: serde::Serialize + serde::de::DeserializeOwned>(&self, value: &T) -> T {
         self.gate.note_credentials(&self.context().peek_observed().credentials);
         self.gate.scrub_all(value)
+    }
+
+    /// Learns a secret that was typed while nothing was captured, if the field that has the focus holds one.
+    pub async fn hide_focused_secret(&self, page: &Page) {
+        let read = async { page.focused().await.ok()??.state().await.ok().filter(|state| state.secret)?.value };
+        if let Ok(Some(value)) = tokio::time::timeout(capture::PATIENCE, read).await {
+            self.gate.hide(&value);
+        }
     }
 
     pub fn goal(&self) -> Option<String> {
@@ -137,7 +147,8 @@ impl Executor {
         path: PathBuf,
     ) -> Result<(Sealed, Manifest), Failure> {
         self.flush().await;
-        let _turn = self.turn.lock().await;
+        let mut carried = self.turn.lock().await;
+        self.write_overlapped(&mut carried).await?;
         // A goal, a label or a name may hold a secret that was not known when it was given.
         recording.manifest(|manifest| {
             let words = (manifest.name.clone(), manifest.goal.clone(), manifest.labels.clone());
@@ -177,7 +188,7 @@ impl Executor {
         request.secrets.iter().for_each(|secret| self.gate.assign(&secret.name, &secret.value));
         let done = Run::new(self, &mut carried, request, page, self.is_capturing()).perform().await;
         drop(acting);
-        let done = self.commit(done, &uploads);
+        let done = self.commit_in_order(&mut carried, done, uploads);
         self.look_for_person().await;
         Ok(done)
     }

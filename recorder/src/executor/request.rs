@@ -31,6 +31,9 @@ pub struct Request<'a> {
     pub timeout: Duration,
     /// Whether an observer may delay the action to show where it will land.
     pub lead_in: bool,
+    /// Whether the step may come back before it has its last frame and is written, so that the next can begin to look
+    /// for its target meanwhile. A failure to write it then falls on the next step, or on the sealing.
+    pub overlap: bool,
 }
 
 impl Request<'_> {
@@ -49,6 +52,7 @@ impl Request<'_> {
             author: None,
             timeout,
             lead_in: false,
+            overlap: false,
         }
     }
 }
@@ -73,6 +77,12 @@ pub struct Seen {
     pub before: Option<Frame>,
     pub after: Option<Frame>,
     pub outline: Option<Outline>,
+}
+
+impl Seen {
+    pub(super) fn is_masked(&self) -> bool {
+        [&self.before, &self.after].into_iter().flatten().any(|frame| frame.masked)
+    }
 }
 
 /// What happened, with no secrets.

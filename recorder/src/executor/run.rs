@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use reenact_browser::{Attempt, Error as BrowserError, Handle, Needs, Observed, Page, Ready};
+use reenact_browser::{Attempt, Error as BrowserError, Handle, Needs, Observed, Page, Ready, Rest};
 use reenact_bundle_format::{Action, Failure, Outcome, Step};
 
 use super::typing::Typed;
@@ -149,8 +149,11 @@ impl<'a> Run<'a> {
         loop {
             self.waiting = Waiting::Settling("the page to answer".into(), false);
             let note = |what, essential| self.waiting = Waiting::Settling(what, essential);
-            self.page.context().settle(self.element.as_ref(), note).await?;
-            self.read_outcome().await?;
+            let context = self.page.context();
+            match context.settle(self.element.as_ref(), note).await?.zip(context.current_if_any()) {
+                Some((Rest { status, state }, page)) => self.note_outcome(&page.url(), Some(status), state)?,
+                None => self.read_outcome().await?,
+            }
             match self.request.expect.map_or(Verdict::Met, |expect| expect.judge(&self.so_far())) {
                 Verdict::Met => return Ok(()),
                 Verdict::Wrong(what) => return Err(effect_failure(what).into()),
@@ -163,6 +166,7 @@ impl<'a> Run<'a> {
     /// Waits a little longer each time, or until the browser says anything.
     pub async fn pause(&mut self) {
         self.disturbed = true;
+        self.page.context().current_if_any().inspect(Page::hurry);
         self.pause = (self.pause * 2 + Duration::from_millis(2)).min(LONGEST_PAUSE);
         let _ = tokio::time::timeout(self.pause, self.page.context().changed()).await;
     }
@@ -267,6 +271,7 @@ impl<'a> Run<'a> {
 
     pub fn through_gate(mut self, mut observed: Observed) -> Done {
         let downloads = std::mem::take(&mut observed.downloads);
+        self.step.masked = self.seen.is_masked();
         let step = self.scrubbed(observed, &downloads);
         let gate = &self.executor.gate;
         gate.scrub_answer(&mut self.value);

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use reenact_browser::{Browser, LaunchOptions};
+use reenact_browser::{Browser, LaunchOptions, Painting};
 use reenact_bundle_format::{Exit, Failure, RunStatus, Timestamp, fs, printable, salt};
 use reenact_export::dataset::Shard;
 use reenact_recorder::Executor;
@@ -248,7 +248,8 @@ async fn run_one(
         Stage::Session(executor) => return replay.run(executor, output).await,
         Stage::Own(browser) => browser,
     };
-    let options = LaunchOptions { unpaced: settings.evidence.is_some(), ..caller.launch_options() };
+    let painting = if settings.evidence.is_some() { Painting::ForPictures } else { Painting::ForWaits };
+    let options = LaunchOptions { painting, ..caller.launch_options() };
     let context = browser
         .get_or_try_init(|| Browser::launch(&options))
         .await?

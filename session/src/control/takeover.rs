@@ -119,6 +119,7 @@ impl Call {
             (step.page, step.url, step.viewport) = (page.number(), page.url(), page.viewport());
         }
         (step.author, step.goal) = (Some(self.caller.operator()), executor.goal());
+        executor.context().veil();
         self.session.control.change(|state| state.person.iter_mut().for_each(|person| person.sensitive = true));
         Capture::Gap { step: Box::new(step), acted: false }
     }
@@ -129,6 +130,7 @@ impl Call {
             Capture::Steps(watching) => watching.stop().await,
             Capture::Gap { step, acted } => {
                 self.record_gap(&step, acted).await;
+                self.session.started().inspect(|executor| executor.context().unveil());
                 self.session
                     .control
                     .change(|state| state.person.iter_mut().for_each(|person| person.sensitive = false));
@@ -154,12 +156,9 @@ impl Call {
 
     /// A password that was typed in sensitive mode must stay hidden if the page shows it afterwards.
     pub async fn learn_unseen_secret(&self, executor: &Executor, page: &Page) {
-        if !self.session.control.read(ControlState::is_sensitive) {
-            return;
+        if self.session.control.read(ControlState::is_sensitive) {
+            executor.hide_focused_secret(page).await;
         }
-        let Ok(Some(field)) = page.focused().await else { return };
-        let typed = field.state().await.ok().filter(|state| state.secret).and_then(|state| state.value);
-        typed.iter().for_each(|value| executor.gate().hide(value));
     }
 
     /// Gives a recording that is about to be sealed the gap that it ends in.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
-use reenact_browser::{Guest, GuestCommand, ToGuest};
+use reenact_browser::{Guest, GuestCommand, Page, ToGuest};
 use reenact_recorder::{Executor, Watcher, Watching};
 use tokio::sync::mpsc;
 use tokio::task::spawn_local;
@@ -17,7 +17,7 @@ use tokio::task::spawn_local;
 use super::Driver;
 use super::door::Arrival;
 use super::lane::Lane;
-use super::meaning::{Worlds, is_ordered};
+use super::meaning::{Worlds, is_ordered, lets_page_go_on};
 use crate::Result;
 use crate::call::Call;
 
@@ -33,6 +33,8 @@ pub(super) struct Client {
     pub worlds: RefCell<Worlds>,
     /// Whether it has resized a tab. Chromium undoes that when it leaves, and our own size with it.
     pub resized: Cell<bool>,
+    /// The tab in which it has just typed, with nothing captured.
+    pub typed_in: Cell<Option<Page>>,
 }
 
 pub(super) async fn serve(call: Arc<Call>, Arrival { socket, script }: Arrival) {
@@ -52,6 +54,7 @@ pub(super) async fn serve(call: Arc<Call>, Arrival { socket, script }: Arrival) 
     let _ = sink.close().await;
     let (executor, resized) = (client.executor.clone(), client.resized.get());
     client.call.session.endpoint.tabs.left(client.driver);
+    client.learn_typed().await;
     executor.flush().await;
     client.guest.leave().await;
     for page in executor.context().pages().iter().filter(|_| resized) {
@@ -67,9 +70,9 @@ impl Client {
         executor.context().current().await?;
         let (guest, messages) = Guest::admit(executor.context()).await?;
         let driver = script.map_or_else(|| Driver::Client(CLIENTS.fetch_add(1, Ordering::Relaxed)), Driver::Script);
-        let (worlds, resized) = Default::default();
+        let (worlds, resized, typed_in) = Default::default();
         let watching = executor.watch(Watcher::default());
-        Ok((Rc::new(Self { call, executor, guest, watching, driver, worlds, resized }), messages))
+        Ok((Rc::new(Self { call, executor, guest, watching, driver, worlds, resized, typed_in }), messages))
     }
 
     async fn read(&self, mut stream: SplitStream<WebSocket>, lane: mpsc::UnboundedSender<GuestCommand>) {
@@ -90,10 +93,16 @@ impl Client {
                     self.guest
                         .deliver(command.refused("Reenact carries flat sessions only: attach with flatten: true"));
                 }
-                method if is_ordered(method) => drop(lane.send(command)),
+                method if is_ordered(method) || (self.is_veiled() && !lets_page_go_on(method)) => {
+                    drop(lane.send(command));
+                }
                 _ => self.guest.forward(&command),
             }
         }
+    }
+
+    fn is_veiled(&self) -> bool {
+        self.call.session.control.read(|state| state.is_sensitive())
     }
 
     async fn write(self: &Rc<Self>, sink: &mut SplitSink<WebSocket, Message>, mut messages: mpsc::Receiver<ToGuest>) {

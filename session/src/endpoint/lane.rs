@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 
 use super::client::Client;
-use super::meaning::{Meaning, RESIZE, describe};
+use super::meaning::{Meaning, RESIZE, describe, types};
 use crate::Result;
 
 /// Playwright fills a field with two commands. The second is part of the same action if it comes this soon.
@@ -74,6 +74,10 @@ impl Lane {
 
     async fn send(&mut self, command: GuestCommand, params: Value, meaning: Meaning) {
         let client = self.client.clone();
+        let typing = types(&command.method, &params);
+        if !typing {
+            client.learn_typed().await;
+        }
         if meaning == Meaning::Reads && command.method != RESIZE {
             return client.guest.forward(&command);
         }
@@ -81,6 +85,9 @@ impl Lane {
         let tab = tab.or_else(|| client.executor.context().page_of_target(params["targetId"].as_str()?));
         if let Some(tab) = tab.as_ref().filter(|_| command.method != RESIZE) {
             client.call.session.endpoint.tabs.driven(tab.target_id(), client.driver);
+        }
+        if typing && !client.executor.is_capturing() {
+            client.typed_in.set(tab.clone());
         }
         match meaning {
             Meaning::Script(code) if code != self.noted => {
@@ -116,6 +123,13 @@ impl Lane {
 }
 
 impl Client {
+    /// A password from before a recording began must stay hidden if the page shows it later.
+    pub async fn learn_typed(&self) {
+        if let Some(tab) = self.typed_in.take() {
+            self.executor.hide_focused_secret(&tab).await;
+        }
+    }
+
     fn note(&self, tab: Option<&Page>, action: Action, narration: String) {
         let step = Step::new(Actor::Agent, action, narration);
         if let Some(tab) = tab {

@@ -65,6 +65,17 @@ pub(super) fn is_ordered(method: &str) -> bool {
         || ACTIONS.contains(&method)
 }
 
+/// Whether the page may be waiting for this command, which therefore is never held.
+pub(super) fn lets_page_go_on(method: &str) -> bool {
+    method.starts_with("Fetch.") || ["Runtime.runIfWaitingForDebugger", "Debugger.resume"].contains(&method)
+}
+
+/// Whether a command adds to or corrects the text of the field that has the focus.
+pub(super) fn types(method: &str, params: &Value) -> bool {
+    let edits = |key: &str| key.chars().count() == 1 || ["Backspace", "Shift"].contains(&key);
+    method == "Input.insertText" || (method == "Input.dispatchKeyEvent" && params["key"].as_str().is_some_and(edits))
+}
+
 /// The isolated worlds that a client has been told of, by session and id. Libraries keep their own code there.
 #[derive(Default)]
 pub(super) struct Worlds(HashSet<(String, i64)>);

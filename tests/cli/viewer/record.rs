@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Waiting;
-use super::person::Person;
+use super::person::{Person, eventually};
 use crate::support::{Lab, Site, steps};
 
 /// Starts `record` with no display, and opens the link that it gives.
@@ -46,6 +46,23 @@ fn record_seals_on_ctrl_c_with_the_typing_that_was_pending() {
     let (recording, _person) = record(&lab, &site);
     std::process::Command::new("kill").args(["-INT", &recording.child.id().to_string()]).status().unwrap();
     assert_sealed(&lab, recording);
+}
+
+#[test]
+fn record_seals_when_the_viewer_is_closed() {
+    let (lab, site) = (without_display(), Site::new());
+    let (recording, person) = record(&lab, &site);
+    drop(person);
+    assert_sealed(&lab, recording);
+}
+
+#[test]
+fn record_seals_when_its_terminal_is_killed() {
+    let (lab, site) = (without_display(), Site::new());
+    let (recording, _person) = record(&lab, &site);
+    recording.kill();
+    eventually("the bundle", || lab.path("hand.zip").exists().then_some(()));
+    assert_eq!(steps(&lab.path("hand.zip"))[1]["narration"], r#"Typed the secret "password" into "Password""#);
 }
 
 #[test]

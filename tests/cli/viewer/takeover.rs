@@ -30,18 +30,22 @@ fn a_takeover_holds_the_agent_and_tells_it_what_the_person_did() {
 
 /// Records a hard page as a person would do it, checks that it passes and replays, and gives the person's steps.
 fn through_the_viewer(case: &str, act: impl FnOnce(&Lab, &Person)) -> Vec<String> {
-    let (lab, site) = (Lab::new(), Site::new());
+    in_lab(&Lab::new(), case, act)
+}
+
+fn in_lab(lab: &Lab, case: &str, act: impl FnOnce(&Lab, &Person)) -> Vec<String> {
+    let site = Site::new();
     let bundle = lab.record_with(case, || {
         lab.ok(&["navigate", &site.url(&format!("/cases/{case}/"))]);
-        let person = Person::in_control(&lab);
-        act(&lab, &person);
-        eventually("the page passes", || (title(&lab) == "PASS").then_some(()));
+        let person = Person::in_control(lab);
+        act(lab, &person);
+        eventually("the page passes", || (title(lab) == "PASS").then_some(()));
         person.click("#release");
         person.reads("#status", "Agent has control");
     });
     lab.ok(&["-s", "again", "replay", &bundle]);
     lab.ok(&["-s", "again", "assert", "--checks", r#"[{"kind": "title_contains", "text": "PASS"}]"#]);
-    narrations(&lab, "human")
+    narrations(lab, "human")
 }
 
 #[test]
@@ -115,6 +119,61 @@ fn a_drag_goes_to_the_site() {
 }
 
 #[test]
+fn typing_and_clicks_reach_frames_shadow_roots_and_editors() {
+    for (case, field, text, button) in [
+        ("iframe-cross-origin", "Voucher code", "MAPLE7", "Redeem"),
+        ("shadow-open-nested", "Shelf name", "Attic", "Add shelf"),
+        ("contenteditable-model", "Message", "see you at noon", "Send"),
+    ] {
+        let done = through_the_viewer(case, |_, person| {
+            person.click_on_page(field);
+            person.write(text);
+            person.click_on_page(button);
+        });
+        assert_eq!(done, [format!("Typed {text:?} into {field:?}"), format!("Clicked {button:?}")]);
+    }
+}
+
+#[test]
+fn a_click_reaches_a_closed_shadow_root() {
+    let done = through_the_viewer("shadow-closed", |_, person| person.click_on_page("Publish note"));
+    assert_eq!(done, [r#"Clicked "Publish note""#]);
+}
+
+#[test]
+fn a_click_on_a_page_that_wakes_late_replays() {
+    let done = through_the_viewer("wait-hydration", |lab, person| {
+        eventually("the page wakes", || (!lab.text(&["snapshot"]).contains("busy")).then_some(()));
+        person.click_on_page("Start timer");
+    });
+    assert_eq!(done, [r#"Clicked "Start timer""#]);
+}
+
+#[test]
+fn the_hover_that_opened_a_menu_is_a_step() {
+    let done = through_the_viewer("hover-menu", |_, person| {
+        person.move_to(person.in_window(person.find("Reports")));
+        person.click_on_page("Monthly totals");
+    });
+    assert_eq!(done, [r#"Hovered over "Reports""#, r#"Clicked "Monthly totals""#]);
+}
+
+#[test]
+fn a_password_that_the_page_spreads_is_in_no_file_and_replays_by_name() {
+    let lab = Lab::new().with("REENACT_SECRET_PASSWORD", "canary Zq7&plum/42");
+    let done = in_lab(&lab, "secret-spread", |_, person| {
+        person.click_on_page("Password");
+        person.write("canary Zq7&plum/42");
+        person.click_on_page("Show characters");
+        person.click_on_page("Sign in");
+    });
+    assert_eq!(done[0], r#"Typed the secret "password" into "Password""#);
+    for bytes in unzip(&lab.path("secret-spread.zip")).values().chain([&lab.text(&["timeline"]).into_bytes()]) {
+        assert!(!String::from_utf8_lossy(bytes).contains("Zq7"));
+    }
+}
+
+#[test]
 fn paste_the_wheel_a_picker_and_the_address_bar_reach_the_site() {
     let page = "<body style='height: 3000px' onscroll='document.title = `scrolled`'>
         <input aria-label=City oninput='document.title = value'>
@@ -185,4 +244,38 @@ fn sensitive_mode_shows_and_keeps_nothing_and_leaves_a_gap() {
     for bytes in unzip(bundle.as_ref()).values().chain(&told) {
         assert!(!String::from_utf8_lossy(bytes).contains("measles"));
     }
+}
+
+#[test]
+fn a_connected_program_hears_nothing_of_sensitive_mode_and_carries_on_after_it() {
+    let page = "<title>form</title><input aria-label=Diagnosis id=d>
+        <button onclick='console.log(d.value); fetch(`/save?${d.value}`); location = `/result?${d.value}`'>Save</button>";
+    let (lab, site) = open(page);
+    site.page("/result", "<title>result</title><script>console.log(location.search)</script><a href=/end>Leave</a>");
+    let end = site.page("/end", "<title>end</title><button onclick='document.title = `done`'>Finish</button>");
+    let client = r"const { writeFileSync } = await import('node:fs');
+        const { page, context } = await playwright();
+        const heard = [];
+        page.on('console', (line) => heard.push(line.text()));
+        for (const event of ['request', 'response', 'framenavigated']) page.on(event, (it) => heard.push(it.url()));
+        await context.route('**', (route) => (heard.push(route.request().url()), route.continue()));
+        writeFileSync(`${folder}/listening`, '');
+        await page.waitForURL(args[0], { timeout: 0 });
+        await page.click('button');
+        assert.equal(await page.title(), 'done');
+        assert.doesNotMatch(heard.join(), /measles|result/);";
+    std::thread::scope(|scope| {
+        scope.spawn(|| lab.node(&[&end], client));
+        eventually("the client listens", || lab.path("listening").exists().then_some(()));
+        let person = Person::in_control(&lab);
+        person.click("#sensitive");
+        person.until("sensitive.ariaPressed === 'true'");
+        person.click_on_page("Diagnosis");
+        person.write("measles");
+        person.click_on_page("Save");
+        person.click_on_page("Leave");
+        person.find("Finish");
+        person.click("#release");
+        person.reads("#status", "Agent has control");
+    });
 }

@@ -61,7 +61,6 @@ pub(super) async fn write(executor: &Executor, mut deed: Deed, before: Option<Ar
     let frame = |look: &Option<Arc<Look>>| look.as_ref().map(|look| look.frame.clone());
     let outline = before.as_ref().map(|look| look.outline.clone());
     run.seen = Seen { before: frame(&before), after: frame(&after).or_else(|| frame(&before)), outline };
-    run.step.masked = [&run.seen.before, &run.seen.after].into_iter().flatten().any(|frame| frame.masked);
     let secret_field = run.element.clone().filter(|_| run.typed.is_secret());
     let mut done = run.through_gate(observed);
     (done.step.url_after, done.step.effects.dialog) =
