@@ -8,7 +8,7 @@ mod reference;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use reenact_bundle_format::Failure;
 use reenact_session::commands::Execute;
 use reenact_session::{Caller, Command, Globals, Reply};
@@ -63,8 +63,24 @@ impl Task {
     }
 }
 
+impl Cli {
+    /// Tries first with only the commands that the line names: giving the global options to all the others would take
+    /// a sixth of the time of a click.
+    fn read() -> Result<Self, clap::Error> {
+        let (mut whole, words) = (Self::command(), Vec::from_iter(std::env::args_os()));
+        let is_named = |command: &&clap::Command| words.iter().any(|word| word == command.get_name());
+        let named = whole.get_subcommands().filter(is_named).cloned();
+        let part = clap::Command::new("reenact").args(whole.get_arguments().cloned()).subcommands(named);
+        let matches = part.arg_required_else_help(true).try_get_matches_from(&words).or_else(|_| {
+            whole.build();
+            whole.try_get_matches_from(words)
+        })?;
+        Self::from_arg_matches(&matches)
+    }
+}
+
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::read() {
         Ok(cli) => cli,
         Err(error) => return output::usage_error(&error),
     };

@@ -3,7 +3,7 @@
 
     make bench                                 everything
     benches/peers/compare.py replay --runs 3   one part
-    STEPS="100 1000" benches/peers/compare.py growth
+    STEPS="100 1000" benches/peers/compare.py steps
 """
 
 import argparse
@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import flows
+import growth
 import rig
 from rig import AGENT_BROWSER, PLAYWRIGHT_CLI, REENACT, medians, reenact, run, timed
 
@@ -112,7 +113,7 @@ def commands(_names: list[str], runs: int) -> None:
         ours, *theirs_each = medians(runs, *(lambda program=program: run(program, "snapshot") for program in [REENACT, AGENT_BROWSER, PLAYWRIGHT_CLI]))
         for peer, theirs in zip(["agent-browser", "Playwright's CLI"], theirs_each):
             row("Snapshot of 5,000 links", ours, peer, theirs)
-        print(f"| Daemon's peak memory after that | {rig.peak_megabytes(reenact('daemon', 'health')['pid']):.0f} MB | | | |")
+        print(f"| Daemon's peak memory after that | {rig.daemon_peak():.0f} MB | | | |")
         for program in [AGENT_BROWSER, PLAYWRIGHT_CLI]:
             run(program, "close")
         with ThreadPoolExecutor(8) as pool:
@@ -137,28 +138,7 @@ def steady(names: list[str], _runs: int) -> None:
         print(f"| {name} replayed {STEADY_RUNS} times | {sum(one['status'] == 'passed' for one in runs)} passed | | | |", flush=True)
 
 
-def growth(_names: list[str], _runs: int) -> None:
-    Path("count.html").write_text('<!doctype html><button id="go" onclick="out.textContent++">Count</button><p id="out">0</p>')
-    with rig.serving_folder(Path.cwd()) as site:
-        for count in [500, 5000, 50000]:
-            reenact("--session", "large", "navigate", f"{site}/{links(count // 2)}")
-            [each] = medians(3, lambda: run(REENACT, "--session", "large", "snapshot"))
-            print(f"| Snapshot of {count:,} elements | {each * 1000 / count:.0f} µs an element | | | |", flush=True)
-        for count in map(int, os.environ.get("STEPS", "100 1000 10000").split()):
-            reenact("navigate", f"{site}/count.html")
-            reenact("record-start")
-            times = {
-                "record": timed(lambda: reenact("batch", stdin="click #go\n" * count)),
-                "seal with report": timed(lambda: reenact("record-stop", "--output", "long.zip")),
-                "verify": timed(lambda: reenact("verify", "long.zip")),
-                "replay": timed(lambda: reenact("replay", "long.zip", "--no-evidence")),
-                "export": timed(lambda: reenact("export", "dataset", "long.zip", "--output", f"set-{count}")),
-            }
-            each_step = ", ".join(f"{work} {time / count:.2f}" for work, time in times.items())
-            print(f"| {count:,} steps | ms a step: {each_step}; daemon's peak {rig.peak_megabytes(reenact('daemon', 'health')['pid']):.0f} MB | | | |", flush=True)
-
-
-PARTS = {part.__name__: part for part in [replay, endpoint, batch, commands, jobs, steady, growth]}
+PARTS = {part.__name__: part for part in [replay, endpoint, batch, commands, jobs, steady, growth.elements, growth.steps]}
 
 
 def main() -> None:

@@ -91,6 +91,7 @@ def medians(runs: int, *works: Callable[[], object]) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds)]
 
 
-def peak_megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
+def daemon_peak() -> float:
+    """The most memory that the default session's daemon has had, in megabytes."""
+    status = Path(f"/proc/{reenact('daemon', 'health')['pid']}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) / 1024

@@ -34,11 +34,22 @@ function noteTimers(event) {
   timers = { soon, later };
 }
 
+/** @param {'frame' | 'download'} what */
+function expect(what) {
+  Reflect.get(globalThis, 'reenactExpect')?.(what);
+}
+
+/** Chromium says nothing of a link with `download` until its server has answered. @param {Event} event */
+function noteDownload(event) {
+  if (Reflect.get(event, 'downloadRequest') !== null) expect('download');
+}
+
 const changeObserver = new MutationObserver(noteChanges);
 
 /** Called again for each action, since a same-origin popup or frame keeps this world when its blank document is replaced. */
 export function watchChanges() {
   changeObserver.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  Reflect.get(window, 'navigation')?.addEventListener('navigate', noteDownload);
 }
 
 /** From here on, what the page starts is the action's doing. `causes.js` listens in the page's own world. */
@@ -60,8 +71,7 @@ function briefly(schedule) {
 }
 
 export function nextFrame() {
-  // Only there if the host draws the frames.
-  Reflect.get(globalThis, 'reenactWantsFrame')?.('');
+  expect('frame');
   return briefly((done) => requestAnimationFrame(done));
 }
 

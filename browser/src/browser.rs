@@ -46,7 +46,7 @@ impl Browser {
         let version = timeout(START_PATIENCE, shared.root.ask::<Version, _>(browser::GetVersionParams::default()));
         let Ok(Ok(Version { product, user_agent })) = version.await else { return Err(process.failure()) };
         shared.model.lock().user_agent = user_agent;
-        shared.model.lock().pacing = process.paced.then(tokio::runtime::Handle::current);
+        shared.model.lock().pacing = process.paced.then(crate::pace::Pacing::new);
         let downloads = process.scratch.path().join("downloads");
         let (process, link) = (Mutex::new(Some(process)), Mutex::default());
         let browser = Self { shared, process, link, downloads, product: product.into(), headed: options.headed };
@@ -93,7 +93,7 @@ impl Browser {
     }
 
     fn add_context(&self, id: &str, identity: Identity) {
-        self.shared.model.lock().context(id).identity = identity;
+        self.context(id).with(|context| (context.identity, context.log.hears_downloads) = (identity, true));
         self.shared.root.post(browser::SetDownloadBehaviorParams {
             behavior: browser::SetDownloadBehaviorBehavior::AllowAndName,
             browser_context_id: self.context(id).protocol_id(),

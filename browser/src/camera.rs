@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::frames::to_top;
+use crate::script::Document;
 use crate::{Error, Page, Result};
 
 /// Small text is still easy to read at this JPEG quality.
@@ -55,7 +56,7 @@ type Pending = BoxFuture<'static, Result<Option<Shot>>>;
 
 /// A picture that is still being drawn and encoded. What it shows no longer depends on the page.
 pub struct Exposure {
-    page: Page,
+    top: Document,
     format: ImageFormat,
     boxes: Vec<Rect>,
     viewport: Viewport,
@@ -65,7 +66,11 @@ pub struct Exposure {
 impl Exposure {
     /// The frame and when it came, or none if the browser could not give one just then.
     pub async fn develop(self) -> Result<Option<(Frame, Instant)>> {
-        let Some(Shot { data, came }) = self.page.unless_blocked(self.data).await? else { return Ok(None) };
+        let Document { page, world, .. } = self.top;
+        let shot = page.unless_blocked(self.data).await?;
+        // A document that has come since may be in the picture, with secrets that we have not looked for.
+        let is_same = page.main_frame().await?.world.unique_id == world.unique_id;
+        let Some(Shot { data, came }) = shot.filter(|_| is_same) else { return Ok(None) };
         let picture = STANDARD.decode(data).map_err(bad_picture)?;
         Ok(Some((Frame::painted(&picture, self.format, &self.boxes, self.viewport)?, came)))
     }
@@ -84,18 +89,20 @@ impl Page {
 
     /// Begins a [`frame`](Self::frame), and returns as soon as the page may change without changing it.
     pub async fn expose(&self, format: ImageFormat, needles: &[String]) -> Result<Exposure> {
+        let top = self.main_frame().await?;
         let (mut boxes, data) = self.unless_blocked(self.shoot(format, needles)).await?;
         if !needles.is_empty() || !boxes.is_empty() {
             boxes = swept(boxes, self.exposed_secrets(needles).await?);
         }
-        Ok(Exposure { page: self.clone(), format, boxes, viewport: self.viewport(), data })
+        Ok(Exposure { top, format, boxes, viewport: self.viewport(), data })
     }
 
     /// Gives the picture with where secrets were just before it.
     async fn shoot(&self, format: ImageFormat, needles: &[String]) -> Result<(Vec<Rect>, Pending)> {
         let format = if format == ImageFormat::Png { "png" } else { "jpeg" };
         let screenshot = json!({ "format": format, "quality": QUALITY, "optimizeForSpeed": true });
-        if let Some(pace) = self.pace() {
+        // A frame's own picture has one pixel for each CSS pixel, whatever scale is emulated.
+        if let Some(pace) = self.pace().filter(|_| self.viewport().scale == 1.0) {
             // A page paints in the task that runs its frame callbacks. So once ours has run, in the only frame that
             // is under way, the picture is of the page as it is now. If it does not run, the picture may be older.
             let turn = pace.turn().await;
@@ -105,10 +112,10 @@ impl Page {
             tokio::select! {
                 biased;
                 Ok(()) = painting => return Ok((boxes, drawn)),
-                _ = &mut drawn => pace.hurry(),
+                _ = &mut drawn => {}
             }
         }
-        let boxes = self.exposed_secrets(needles).await?;
+        let (boxes, _full_rate) = (self.exposed_secrets(needles).await?, self.full_rate());
         let shot = self.session()?.call("Page.captureScreenshot".into(), &screenshot).await?;
         Ok((boxes, ready(Ok(Some(shot))).boxed()))
     }

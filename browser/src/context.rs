@@ -69,9 +69,10 @@ impl Context {
 
     /// Opens a blank tab and makes it current.
     pub async fn new_page(&self) -> Result<Page> {
+        let is_first = self.pages().is_empty();
         let create = target::CreateTargetParams {
             browser_context_id: self.protocol_id(),
-            enable_begin_frame_control: self.shared.model.lock().pacing.is_some().then_some(true),
+            enable_begin_frame_control: (is_first && self.shared.model.lock().pacing.is_some()).then_some(true),
             ..target::CreateTargetParams::new("about:blank")
         };
         let created: target::CreateTargetReturns = self.shared.root.ask(create).await?;

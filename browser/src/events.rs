@@ -12,7 +12,7 @@ use crate::cdp::Event;
 use crate::instrument::instrument;
 use crate::log::Log;
 use crate::model::{DEFAULT_CONTEXT, Load, Model, OpenDialog, Shared, Tab, World};
-use crate::pace::{self, Pacer};
+use crate::pace::Pacer;
 use crate::{Session, script, storage, watch};
 
 /// A string field, or the empty string.
@@ -46,6 +46,7 @@ pub(crate) fn apply(shared: &Arc<Shared>, event: &Event) {
                 storage::navigated(&mut context.storage, tab, &params["frame"]);
             }
             TabEvent { target: &target, tab, session, log: &mut context.log, params: &params }.apply(method);
+            tab.pace.iter().for_each(|pace| pace.set_blocked(tab.dialog.is_some()));
         }
         _ => return,
     }
@@ -84,7 +85,7 @@ fn attached(shared: &Arc<Shared>, model: &mut Model, parent: Option<Arc<str>>, p
 fn open_tab(model: &mut Model, id: &Arc<str>, session: &Session, info: &Value) -> Arc<str> {
     let given = text(&info["browserContextId"]);
     let key = if model.contexts.contains_key(given) { given } else { DEFAULT_CONTEXT };
-    let pace = model.pacing.as_ref().map(|runtime| Pacer::start(runtime, session));
+    let pace = model.pacing.as_ref().map(|pacing| pacing.start(session));
     let context = model.context(key);
     context.tabs_opened += 1;
     context.current = Some(id.clone());
@@ -199,7 +200,10 @@ impl TabEvent<'_> {
             "Page.fileChooserOpened" => {
                 self.tab.chooser = params["backendNodeId"].as_i64().map(|node| (self.session, node));
             }
-            "Runtime.bindingCalled" if params["name"] == pace::BINDING => self.tab.pace.iter().for_each(Pacer::hurry),
+            "Runtime.bindingCalled" if params["name"] == script::EXPECT => match text(&params["payload"]) {
+                "download" => self.log.expect_download(),
+                _ => self.tab.pace.iter().for_each(Pacer::hurry),
+            },
             "Runtime.executionContextCreated" => self.world_created(&params["context"]),
             "Runtime.executionContextDestroyed" => self.drop_worlds(params["executionContextUniqueId"].as_str()),
             "Runtime.executionContextsCleared" => self.drop_worlds(None),

@@ -29,6 +29,10 @@ pub(crate) fn set_viewport(session: &Session, viewport: Viewport) -> impl Future
 /// Nothing here waits for a reply: a paused target gives none until it is resumed.
 pub(crate) fn instrument(session: &Session, identity: &Identity, own_user_agent: &str, is_tab: bool) {
     session.post(runtime::EnableParams::default());
+    session.post(runtime::AddBindingParams {
+        execution_context_name: Some(script::WORLD.into()),
+        ..runtime::AddBindingParams::new(script::EXPECT)
+    });
     // Bodies are never read, so Chromium need not keep or send them.
     session.post(network::EnableParams {
         max_total_buffer_size: Some(1),

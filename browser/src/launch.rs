@@ -42,6 +42,16 @@ const FLAGS: &[&str] = &[
      SessionStorageSqlite",
 ];
 
+/// What Chromium's `--deterministic-mode` sets, short of pacing every tab. With only the first, a frame that is drawn
+/// around a navigation may never end.
+const PACED_FLAGS: &[&str] = &[
+    "--run-all-compositor-stages-before-draw",
+    "--disable-checker-imaging",
+    "--disable-image-animation-resync",
+    "--disable-new-content-rendering-timeout",
+    "--disable-threaded-animation",
+];
+
 /// What a site can tell about the browser. A field that is not set keeps the browser's own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -50,18 +60,6 @@ pub struct Identity {
     pub locale: Option<String>,
     pub time_zone: Option<String>,
     pub viewport: Viewport,
-}
-
-/// When the browser draws.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Painting {
-    /// Sixty times a second, as a viewer or another program expects.
-    #[default]
-    Steadily,
-    /// Only for our own waits, in a browser that allows it.
-    ForWaits,
-    /// For our own waits and pictures. A browser that does not allow it draws as fast as it can, which keeps a core busy.
-    ForPictures,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -75,7 +73,9 @@ pub struct LaunchOptions {
     pub held_open: Option<std::sync::Arc<std::fs::File>>,
     /// That of the default context.
     pub identity: Identity,
-    pub painting: Painting,
+    /// In a browser that does not let us begin its frames, paint as soon as something changes rather
+    /// than sixty times a second. Pictures come sooner, but it keeps a core busy, so it must not sit idle.
+    pub eager: bool,
     /// Resolve no host, so that a saved page cannot reach the site that it came from.
     pub offline: bool,
 }
@@ -87,7 +87,7 @@ pub(crate) struct Process {
     /// Holds downloads, and the profile if that is temporary.
     pub scratch: TempDir,
     pub disposable: bool,
-    /// Whether its tabs draw only when told to.
+    /// Whether a tab can be made to draw only when told to.
     pub paced: bool,
 }
 
@@ -105,10 +105,10 @@ impl Process {
         options.profile.as_deref().map(keep_passing_data_off_disk).transpose().map_err(failed)?;
         let errors = tempfile::tempfile().map_err(failed)?;
         let mut command = command(&executable, options, &scratch);
-        let paced = options.painting != Painting::Steadily && !options.headed && platform::can_pace(&executable);
+        let paced = !options.headed && platform::can_pace(&executable);
         if paced {
-            command.args(["--enable-begin-frame-control", "--run-all-compositor-stages-before-draw"]);
-        } else if options.painting == Painting::ForPictures {
+            command.args(PACED_FLAGS);
+        } else if options.eager {
             command.arg("--disable-frame-rate-limit");
         }
         let input = options.held_open.as_ref().map(|file| file.try_clone()).transpose().map_err(failed)?;

@@ -44,7 +44,7 @@ pub use fields::{Caret, FieldState};
 pub use find::{Candidates, Selector};
 pub use guest::{Guest, GuestCommand, ToGuest};
 pub use keyboard::Chord;
-pub use launch::{Identity, LaunchOptions, Painting, withhold_our_variables};
+pub use launch::{Identity, LaunchOptions, withhold_our_variables};
 pub use log::{Download, Observed};
 pub use mouse::Click;
 pub use page::{Page, Status};

@@ -48,8 +48,8 @@ pub(crate) struct Model {
     pub user_agent: String,
     /// In a browser that is not ours, the tabs that we have taken.
     pub adopted: Option<crate::attach::Adopted>,
-    /// Where each tab's frames are drawn from, in a browser that leaves that to us.
-    pub pacing: Option<tokio::runtime::Handle>,
+    /// In a browser that lets us begin its frames.
+    pub pacing: Option<crate::pace::Pacing>,
     pub contexts: HashMap<String, ContextState>,
     /// By target id, which is also the id of the tab's main frame.
     pub tabs: HashMap<Arc<str>, Tab>,

@@ -157,6 +157,7 @@ impl Page {
     /// until its next frame, and merges those that come meanwhile.
     pub async fn relay(&self, input: Input) -> Result<()> {
         self.ensure_usable()?;
+        self.hurry();
         match input {
             Input::Move(pointer) => self.session()?.post(pointer.event(DispatchMouseEventType::MouseMoved)),
             Input::Wheel { at, by, modifiers } => self.session()?.post(DispatchMouseEventParams {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::camera::{bad_picture, swept};
 use crate::model::Tab;
+use crate::pace::FullRate;
 use crate::{Frame, ImageFormat, Page, Result};
 
 const QUALITY: u8 = 75;
@@ -38,11 +39,13 @@ pub struct Screencast {
     /// The last picture, and whether the page has been shot again since.
     last: String,
     rested: bool,
+    _full_rate: Option<FullRate>,
 }
 
 impl Screencast {
     pub async fn start(page: Page, needles: &[String]) -> Result<Self> {
-        let mut cast = Self { page, earlier: Default::default(), last: String::new(), rested: true };
+        let mut cast =
+            Self { _full_rate: page.full_rate(), page, earlier: Default::default(), last: String::new(), rested: true };
         cast.restart(needles).await?;
         Ok(cast)
     }

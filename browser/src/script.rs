@@ -12,6 +12,8 @@ use crate::{Error, Page, Result, Session};
 
 /// The name of the isolated world in which the page script runs.
 pub(crate) const WORLD: &str = "reenact";
+/// Through this the page script says what it expects: a `frame` or a `download`.
+pub(crate) const EXPECT: &str = "reenactExpect";
 /// What `tree.js` throws for a handle whose element has gone.
 const DETACHED: &str = "reenact: detached";
 

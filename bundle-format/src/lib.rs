@@ -34,7 +34,7 @@ pub use manifest::{BrowserInfo, FORMAT_VERSION, Kind, Manifest, RunStatus, Secre
 pub use outline::{Node, Outline};
 pub use seal::{BundleWriter, Sealed};
 pub use step::{Actor, Annotation, Outcome, Step, Target};
-pub use text::{decode_text, printable, shorten};
+pub use text::{decode_text, first_free, printable, shorten};
 pub use timeline::{Entry, Files, Record};
 
 /// For `skip_serializing_if`: stored JSON leaves out what a reader would assume anyway.

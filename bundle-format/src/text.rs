@@ -19,6 +19,11 @@ pub fn printable(text: &str) -> String {
     out
 }
 
+/// The first name that is free, among those that `name` makes with no number, with 2, with 3 and so on.
+pub fn first_free<T>(name: impl Fn(Option<u32>) -> T, is_free: impl Fn(&T) -> bool) -> T {
+    [None].into_iter().chain((2..).map(Some)).map(name).find(is_free).expect("some number is free")
+}
+
 /// Puts `text` on one line of at most `limit` characters.
 pub fn shorten(text: &str, limit: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");

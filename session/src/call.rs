@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reenact_browser::{Download, Page, Selector};
-use reenact_bundle_format::{Action, Failure, fs};
+use reenact_bundle_format::{Action, Failure, first_free, fs};
 use reenact_recorder::{Done, Executor, Locate, Request};
 use reenact_replayer::cache::Lesson;
 use tokio::sync::mpsc::UnboundedSender;
@@ -153,8 +153,8 @@ impl Call {
     fn save(&self, download: &Download, name: &str) -> Result<PathBuf> {
         let folder = self.session.folder.join("downloads");
         let name = Path::new(name).file_name().map_or("download".into(), |name| name.to_string_lossy());
-        let numbered = (1..).map(|n| folder.join(if n == 1 { name.to_string() } else { format!("{n}-{name}") }));
-        let path = numbered.into_iter().find(|path| !path.exists()).expect("some number is free");
+        let numbered = |number: Option<u32>| folder.join(number.map_or(name.to_string(), |n| format!("{n}-{name}")));
+        let path = first_free(numbered, |path| !path.exists());
         let moved = fs::create_private_dir(&folder).and_then(|()| std::fs::rename(&download.path, &path));
         moved.map_err(|error| Failure::writing(&path, error))?;
         Ok(path)

@@ -5,7 +5,6 @@ mod shop;
 use std::io::Write;
 use std::path::PathBuf;
 
-use clap::Parser;
 use reenact_bundle_format::{Failure, printable};
 use reenact_session::{Caller, Command, Reply, Result};
 
@@ -22,11 +21,8 @@ pub struct Demo {
     output: Option<PathBuf>,
 }
 
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-struct Line {
-    #[command(subcommand)]
-    command: Command,
+fn command(words: &[&str]) -> Command {
+    Command::from_words(words).expect("the demo's commands are valid")
 }
 
 /// Runs commands as a user would type them, and shows each with its answer.
@@ -45,7 +41,7 @@ impl Terminal {
     async fn run(&self, words: &[&str]) -> Result<Reply> {
         let shown = shell_words::join(words.iter().map(|word| if *word == CARD { "<card number>" } else { word }));
         self.say(&format!("$ reenact {shown}"));
-        let reply = Line::parse_from(words).command.run(&self.caller).await?;
+        let reply = command(words).run(&self.caller).await?;
         reply.text.lines().for_each(|line| self.say(&format!("  {line}")));
         reply.failure.clone().map_or(Ok(reply), Err)
     }
@@ -85,7 +81,7 @@ impl Demo {
         // A session of its own, so that it meets nothing of the user's, nor of another demo.
         terminal.caller.options.session = Some(format!("demo-{}", std::process::id()));
         let recorded = terminal.record_checkout(&shop.url, &bundle).await;
-        Line::parse_from(["daemon", "stop"]).command.run(&terminal.caller).await?;
+        command(&["daemon", "stop"]).run(&terminal.caller).await?;
         let _ = std::fs::remove_dir_all(terminal.caller.session_folder()?);
         recorded?;
 

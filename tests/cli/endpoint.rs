@@ -111,7 +111,8 @@ fn an_idle_client_takes_neither_the_dialogs_nor_the_downloads_of_others() {
         page.on('dialog', (dialog) => setTimeout(() => dialog.accept(), 300));
         await page.click('button');
         assert.equal(await idle.page.title(), 'true');
-        assert.equal(readFileSync((await reenact('click', 'a')).downloads[0], 'utf8'), 'a,b');
+        const got = await reenact('click', 'a');
+        assert.equal(got.downloads && readFileSync(got.downloads[0], 'utf8'), 'a,b', JSON.stringify(got));
         const [download] = await Promise.all([page.waitForEvent('download'), page.click('a')]);
         assert.equal(readFileSync(await download.path(), 'utf8'), 'a,b');",
     );
@@ -242,4 +243,21 @@ fn a_clients_choices_files_dialogs_and_history_are_steps_that_replay() {
         lab.ok(&["replay", &bundle]);
         assert_eq!(site.requests().iter().filter(|sent| *sent == "GET /sent?Large-paid-Ann").count(), 2, "{client}");
     }
+}
+
+#[test]
+fn tabs_that_all_animate_at_once_share_the_browser() {
+    let (lab, site) = (Lab::new(), Site::new());
+    let page = "<a href=/ target=_blank>More</a><script>
+        requestAnimationFrame(function draw() { document.body.append('.'); requestAnimationFrame(draw) })</script>";
+    lab.ok(&["navigate", &site.page("/", page)]);
+    let browser = lab.ok(&["daemon", "health"])["browser_pid"].clone();
+    (0..3).for_each(|_| drop(lab.ok(&["click", "a"])));
+    lab.node(
+        &[],
+        r"const { context } = await playwright();
+        const animate = () => new Promise((done) => setInterval(() => document.body.innerText.length > 200 && done(), 20));
+        await Promise.all(context.pages().map((tab) => tab.evaluate(animate).then(() => tab.screenshot())));",
+    );
+    assert_eq!(lab.ok(&["daemon", "health"])["browser_pid"], browser);
 }

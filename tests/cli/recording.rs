@@ -41,7 +41,11 @@ fn each_steps_frames_show_the_page_just_before_and_just_after_it() {
     commands.extend(std::iter::repeat_n(vec!["click", "#next"], 20));
     let bundle = lab.record("frames", &commands.iter().map(Vec::as_slice).collect::<Vec<_>>());
     lab.ok(&["replay", &bundle, "--output", "run.zip"]);
-    for bundle in [bundle, lab.path("run.zip").display().to_string()] {
+    // A full browser draws when it likes, and so is pictured in another way than the headless shell.
+    let full = reenact_browser::find_browser(true).unwrap();
+    lab.ok(&["--browser", full.to_str().unwrap(), "replay", &bundle, "--output", "full.zip"]);
+    let runs = ["run.zip", "full.zip"].map(|run| lab.path(run).display().to_string());
+    for bundle in runs.into_iter().chain([bundle]) {
         let steps = steps(bundle.as_ref());
         for (count, step) in steps.iter().enumerate().skip(1) {
             for (which, clicks) in [("before", count - 1), ("after", count)] {

@@ -114,3 +114,47 @@ fn a_missing_browser_is_named_with_what_to_install() {
         );
     }
 }
+
+#[test]
+fn a_download_link_is_waited_for_however_slow_its_server() {
+    let late = async || {
+        tokio::time::sleep(Duration::from_millis(1500)).await;
+        "a,b"
+    };
+    let routes = Router::new().route("/report.csv", get(late));
+    let (lab, site) = (Lab::new(), Site::with(routes));
+    let page = "<a href=/report.csv download>Link</a> <button onclick=\"Object.assign(document.createElement('a'),
+        { href: window.URL.createObjectURL(new Blob(['a,b'])), download: 'made.csv' }).click()\">Script</button>";
+    lab.ok(&["navigate", &site.page("/", page)]);
+    for target in ["a", "button"] {
+        let path = lab.ok(&["click", target])["downloads"][0].as_str().map(String::from).expect(target);
+        assert_eq!(std::fs::read_to_string(path).unwrap(), "a,b");
+    }
+}
+
+#[test]
+fn a_page_that_needs_frames_gets_them_between_actions() {
+    let page = "<input autofocus aria-label=First onkeydown='document.title = `key`'><div style='height: 3000px'></div>
+        <p id=end>End</p><script>new IntersectionObserver(([{ isIntersecting }]) => isIntersecting &&
+            end.insertAdjacentHTML('afterend', `<button onclick='document.title = 2'>More</button>`)).observe(end)</script>";
+    let (lab, site) = (Lab::new(), Site::new());
+    lab.ok(&["navigate", &site.page("/", page)]);
+    assert_eq!(lab.ok(&["press", "x"])["narration"], r#"Pressed x in "First""#);
+    lab.ok(&["hover", "#end"]);
+    assert_eq!(lab.ok(&["click", "text=More"])["title"], "2");
+}
+
+#[test]
+fn pictures_keep_coming_through_many_loads_of_a_page_that_animates() {
+    let page =
+        "<style>a { display: block; animation: fade 1s infinite } @keyframes fade { to { opacity: 0.5 } }</style>
+        <script>for (const began = Date.now(); Date.now() - began < 30; );</script>
+        <img src=/pages/none.png><a href=?next onclick='search += Math.random()'>Next</a>";
+    let (lab, site) = (Lab::new(), Site::new());
+    let bundle = lab.record_with("loads", || {
+        lab.ok(&["navigate", &site.page("/", page)]);
+        lab.ok(&[&["batch"], &["click a"; 30][..]].concat());
+    });
+    let steps = crate::support::steps(bundle.as_ref());
+    assert_eq!(steps.iter().filter(|step| step["files"]["after"].is_string()).count(), 31);
+}

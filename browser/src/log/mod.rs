@@ -17,8 +17,9 @@ use crate::events::text;
 const CAPACITY: usize = 500;
 /// A longer address or console line is cut.
 const LONGEST_TEXT: usize = 2000;
-/// How long a tab or download that was announced may take to appear.
-const ANNOUNCEMENT_PATIENCE: Duration = Duration::from_secs(1);
+// How long something that was announced may take to appear. A download waits for its server.
+const TAB_PATIENCE: Duration = Duration::from_secs(1);
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(10);
 
 /// What happened since the last look. Nothing in it has been cleared of secrets.
 #[derive(Debug, Default)]
@@ -58,6 +59,8 @@ pub(crate) struct Log {
     tabs_expected: i32,
     downloads_expected: i32,
     announced: Option<Instant>,
+    /// Whether the browser tells us of downloads, as one that we only attached to does not.
+    pub hears_downloads: bool,
     /// Counts what an action may have caused, so that a waiter can tell that nothing new began.
     pub stirs: u64,
 }
@@ -100,7 +103,7 @@ impl Log {
     }
 
     pub fn expect_download(&mut self) {
-        self.downloads_expected += 1;
+        self.downloads_expected += i32::from(self.hears_downloads);
         self.announced = Some(Instant::now());
     }
 
@@ -135,7 +138,8 @@ impl Log {
         if let Some((_, name, _)) = self.downloads.iter().find(|(.., finished)| !finished) {
             return Some(Busy { what: format!("the download of \"{name}\""), until: None, essential: true });
         }
-        let until = self.announced.map(|at| at + ANNOUNCEMENT_PATIENCE).filter(|until| *until > Instant::now());
+        let patience = if self.downloads_expected > 0 { DOWNLOAD_PATIENCE } else { TAB_PATIENCE };
+        let until = self.announced.map(|at| at + patience).filter(|until| *until > Instant::now());
         if until.is_some() && (self.tabs_expected > 0 || self.downloads_expected > 0) {
             return Some(Busy { what: "a new tab or a download".into(), until, essential: false });
         }

@@ -15,7 +15,7 @@ use std::io::{self, Read, Write};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use parking_lot::Mutex;
 use reenact_browser::{StorageState, StoredItem};
-use reenact_bundle_format::Outline;
+use reenact_bundle_format::{Outline, first_free};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -137,8 +137,7 @@ impl Gate {
                 .flat_map(|known| &known.name)
                 .any(|other| secret_variable(other) == secret_variable(name))
         };
-        let numbered = (1..).map(|number| if number == 1 { wanted.into() } else { format!("{wanted}_{number}") });
-        let name = numbered.into_iter().find(|name| !taken(name)).expect("some number is free");
+        let name = first_free(|number| number.map_or(wanted.into(), |n| format!("{wanted}_{n}")), |name| !taken(name));
         state.learn(Some(name.clone()), value);
         name
     }

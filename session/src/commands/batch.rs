@@ -1,7 +1,6 @@
 use std::io::Read;
 use std::path::Path;
 
-use clap::Parser;
 use reenact_bundle_format::{Failure, decode_text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,13 +41,6 @@ impl Run for Batch {
     }
 }
 
-#[derive(Parser)]
-#[command(name = "reenact", no_binary_name = true)]
-struct Line {
-    #[command(subcommand)]
-    command: super::Command,
-}
-
 fn bad(message: String) -> Failure {
     Failure::usage(
         "usage",
@@ -59,7 +51,7 @@ fn bad(message: String) -> Failure {
 
 /// The error gives only the kind of mistake, since the words may hold a password.
 fn parse(words: &[String], number: u32) -> Result<super::Command> {
-    Ok(Line::try_parse_from(words).map_err(|error| bad(format!("command {number}: {}", error.kind())))?.command)
+    super::Command::from_words(words).map_err(|error| bad(format!("command {number}: {}", error.kind())))
 }
 
 fn split<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<String>>> {

@@ -66,6 +66,8 @@ pub(crate) trait Run: Into<Command> {
 macro_rules! commands {
     ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
         #[derive(Clone, clap::Subcommand, Serialize, Deserialize, schemars::JsonSchema)]
+        // Only the command that is used has its arguments defined.
+        #[command(defer = true)]
         #[serde(rename_all = "kebab-case")]
         pub enum Command {
             $($(#[$attribute])* $name($arguments),)*
@@ -169,6 +171,20 @@ commands! {
     Redact(redact::Redact),
     #[command(subcommand)]
     Export(export::Export),
+}
+
+#[derive(clap::Parser)]
+#[command(name = "reenact", no_binary_name = true)]
+struct Line {
+    #[command(subcommand)]
+    command: Command,
+}
+
+impl Command {
+    /// Reads a command as it is typed, less `reenact` and its global options.
+    pub fn from_words(words: &[impl AsRef<str>]) -> Result<Self, clap::Error> {
+        Ok(<Line as clap::Parser>::try_parse_from(words.iter().map(AsRef::as_ref))?.command)
+    }
 }
 
 /// Splits the argument of an option such as `--label`.

@@ -3,14 +3,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use reenact_browser::{Browser, LaunchOptions, Painting};
-use reenact_bundle_format::{Exit, Failure, RunStatus, Timestamp, fs, printable, salt};
+use parking_lot::Mutex;
+use reenact_browser::{Browser, LaunchOptions};
+use reenact_bundle_format::{Exit, Failure, RunStatus, Timestamp, first_free, fs, printable, salt};
 use reenact_export::dataset::Shard;
 use reenact_recorder::Executor;
 use reenact_replayer::{Changes, Evidence, Flow, RunOutcome, Settings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::OnceCell;
 use url::Url;
 
 use super::{Run, name_and_value};
@@ -67,8 +67,9 @@ pub struct Replay {
 /// Where the runs happen.
 enum Stage<'a> {
     Session(&'a Executor),
-    /// Started when the first input has been found fit to run.
-    Own(&'a OnceCell<Browser>),
+    /// The browsers that are free. Each job has one, since a browser draws for one run at a time. It is started
+    /// when an input has been found fit to run.
+    Own(Mutex<Vec<Browser>>),
 }
 
 impl Run for Replay {
@@ -76,12 +77,7 @@ impl Run for Replay {
         if caller.options.session.is_some() {
             return crate::daemon::send(caller, self.into()).await;
         }
-        let browser = OnceCell::new();
-        let reply = self.run_all(caller, Stage::Own(&browser)).await;
-        if let Some(browser) = browser.get() {
-            browser.close().await;
-        }
-        reply
+        self.run_all(caller, Stage::Own(Mutex::default())).await
     }
 
     async fn in_session(self, call: &Call) -> Result<Reply> {
@@ -173,12 +169,12 @@ impl Replay {
             let path = match &output {
                 Some(file) if inputs == given && inputs.len() == 1 && !is_folder(file) => file.clone(),
                 Some(folder) => {
-                    let numbered = (1..)
-                        .map(|n| folder.join(if n == 1 { format!("{stem}.zip") } else { format!("{stem}-{n}.zip") }));
-                    numbered
-                        .into_iter()
-                        .find(|path| planned.iter().all(|(_, taken)| taken != path))
-                        .expect("some number is free")
+                    let name =
+                        |number: Option<u32>| number.map_or(format!("{stem}.zip"), |n| format!("{stem}-{n}.zip"));
+                    first_free(
+                        |number| folder.join(name(number)),
+                        |path| planned.iter().all(|(_, taken)| taken != path),
+                    )
                 }
                 None => {
                     let name = format!(
@@ -244,19 +240,21 @@ async fn run_one(
         given => Ok(given),
     })?;
     let replay = replay.with_states(state, |name| States::of(caller).load(name))?;
-    let browser = match stage {
+    let free = match stage {
         Stage::Session(executor) => return replay.run(executor, output).await,
-        Stage::Own(browser) => browser,
+        Stage::Own(free) => free,
     };
-    let painting = if settings.evidence.is_some() { Painting::ForPictures } else { Painting::ForWaits };
-    let options = LaunchOptions { painting, ..caller.launch_options() };
-    let context = browser
-        .get_or_try_init(|| Browser::launch(&options))
-        .await?
-        .new_context(crate::identity::overridden(flow.identity(), &caller.options))
-        .await?;
+    let used = free.lock().pop().filter(Browser::is_running);
+    let browser = match used {
+        Some(browser) => browser,
+        None => {
+            Browser::launch(&LaunchOptions { eager: settings.evidence.is_some(), ..caller.launch_options() }).await?
+        }
+    };
+    let context = browser.new_context(crate::identity::overridden(flow.identity(), &caller.options)).await?;
     let outcome = replay.run(&Executor::new(context.clone(), None), output).await;
     context.close();
+    free.lock().push(browser);
     outcome
 }
 
