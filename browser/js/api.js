@@ -6,7 +6,7 @@ import { checkedOf, textOf, valueOf } from './aria.js';
 import { watch } from './capture.js';
 import { catchUp, chosenBytes, chosenFile, watchChooser } from './capture-keys.js';
 import { elementsMatch, showsText, validationErrors, watchValidation } from './checks.js';
-import { candidates, describe, fingerprint, standIns } from './describe.js';
+import { candidates, fingerprint, standIns } from './describe.js';
 import { chooseOptions, fieldOf, findOptions, focusOn, scrollBox, setPicker, traitsOf } from './fields.js';
 import { adoptFrame, frameIdOf, placeOfFrame } from './frames.js';
 import { arm, disarm, listenForInput } from './guard.js';
@@ -69,7 +69,6 @@ const api = {
   },
   candidates,
   standIns,
-  describe: byHandle(describe),
   fingerprint: byHandle(fingerprint),
   textOf: byHandle(textOf),
   outline: (/** @type {'none' | 'handles' | 'refs'} */ naming, /** @type {number} */ budget) => ({ ...outline(naming, budget), hidden: hiddenValues() }),

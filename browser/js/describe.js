@@ -117,11 +117,6 @@ function digest(text) {
   return `#${hash >>> 0}`;
 }
 
-/** @param {Element} element */
-export function describe(element) {
-  return new Pass().describe(element);
-}
-
 /** The element, with those that it could be mistaken for. @param {Element} element */
 export function fingerprint(element) {
   const pass = new Pass();

@@ -115,7 +115,7 @@ impl Page {
                 _ = &mut drawn => {}
             }
         }
-        let (boxes, _full_rate) = (self.exposed_secrets(needles).await?, self.full_rate());
+        let (boxes, _full_rate) = (self.exposed_secrets(needles).await?, self.context.full_rate());
         let shot = self.session()?.call("Page.captureScreenshot".into(), &screenshot).await?;
         Ok((boxes, ready(Ok(Some(shot))).boxed()))
     }

@@ -32,7 +32,7 @@ fn definition(name: &str) -> Option<&'static KeyDefinition> {
     let name = match name.to_lowercase().as_str() {
         "ctrl" => "Control",
         "cmd" | "command" => "Meta",
-        "controlormeta" if cfg!(target_os = "macos") => "Meta",
+        "controlormeta" if crate::platform::SHORTCUTS_USE_META => "Meta",
         "controlormeta" => "Control",
         "option" => "Alt",
         "esc" => "Escape",

@@ -47,6 +47,7 @@ pub use keyboard::Chord;
 pub use launch::{Identity, LaunchOptions, withhold_our_variables};
 pub use log::{Download, Observed};
 pub use mouse::Click;
+pub use pace::FullRate;
 pub use page::{Page, Status};
 pub use platform::find_browser;
 pub use relay::{FileChooser, Input, Widget};

@@ -61,7 +61,7 @@ impl Page {
 
     /// A page is told of a move with its next frame.
     async fn move_pointer(&self, to: Point, held: Option<Button>) -> Result<()> {
-        let _full_rate = self.full_rate();
+        let _full_rate = self.context.full_rate();
         self.deliver([event(Phase::MouseMoved, to, held, 0)]).await
     }
 
@@ -107,7 +107,7 @@ impl Ready {
         self.arm().await?;
         if !click.hold.is_zero() {
             page.deliver(events.drain(..2)).await?;
-            let _full_rate = page.full_rate();
+            let _full_rate = page.context.full_rate();
             // A long press is the action itself.
             tokio::time::sleep(click.hold).await;
         }

@@ -18,9 +18,10 @@ use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep_until};
 
 use crate::camera::Shot;
-use crate::{Error, Page, Result, Session};
+use crate::{Context, Error, Page, Result, Session};
 
-const FRAME: Duration = Duration::from_micros(16_667);
+/// Timers round up to the millisecond, which makes this about sixty a second.
+const FRAME: Duration = Duration::from_millis(16);
 /// Between frames that nobody has asked for, so that whatever needs one gets it in the end.
 const SLACK: Duration = Duration::from_millis(200);
 /// How long frames come at the full rate once somebody has asked.
@@ -30,16 +31,18 @@ const HURRY: Duration = Duration::from_millis(55);
 pub(crate) struct Pacing {
     runtime: Handle,
     turn: Arc<tokio::sync::Mutex<()>>,
+    /// Shared with each [`FullRate`].
+    holders: Arc<()>,
 }
 
 impl Pacing {
     pub fn new() -> Self {
-        Self { runtime: Handle::current(), turn: Arc::default() }
+        Self { runtime: Handle::current(), turn: Arc::default(), holders: Arc::default() }
     }
 
     /// Only its first frame tells whether a tab is paced.
     pub fn start(&self, session: &Session) -> Pacer {
-        let (state, holders, hurried) = Default::default();
+        let ((state, hurried), holders) = (Default::default(), Arc::downgrade(&self.holders));
         let pace = Arc::new(Pace { session: session.clone(), turn: self.turn.clone(), state, holders, hurried });
         Pacer(Arc::downgrade(&pace), self.runtime.spawn(pace.keep()).abort_handle())
     }
@@ -69,8 +72,7 @@ pub(crate) struct Pace {
     session: Session,
     turn: Arc<tokio::sync::Mutex<()>>,
     state: Mutex<State>,
-    /// Shared with each [`FullRate`].
-    holders: Arc<()>,
+    holders: Weak<()>,
     hurried: Notify,
 }
 
@@ -83,9 +85,9 @@ struct State {
     obeyed: bool,
 }
 
-/// A tab draws sixty frames a second while one of these lives.
-pub(crate) struct FullRate {
-    _counted: Arc<()>,
+/// A browser's tabs draw sixty frames a second while one of these lives.
+pub struct FullRate {
+    _counted: Option<Arc<()>>,
 }
 
 /// The right to draw a tab's next frame.
@@ -126,7 +128,7 @@ impl Pace {
     /// When the next frame is to begin, if not now.
     fn due(&self) -> Option<Instant> {
         let (state, now) = (self.state.lock(), Instant::now());
-        let hurried = Arc::strong_count(&self.holders) > 1 || Some(now) < state.hurried_until;
+        let hurried = self.holders.strong_count() > 1 || Some(now) < state.hurried_until;
         let due = if state.blocked { now + SLACK } else { state.last_began? + if hurried { FRAME } else { SLACK } };
         Some(due).filter(|due| *due > now)
     }
@@ -152,6 +154,15 @@ impl Pace {
     }
 }
 
+impl Context {
+    pub fn full_rate(&self) -> FullRate {
+        let model = self.shared.model.lock();
+        let counted = model.pacing.as_ref().map(|pacing| pacing.holders.clone());
+        model.tabs.values().flat_map(|tab| &tab.pace).for_each(Pacer::hurry);
+        FullRate { _counted: counted }
+    }
+}
+
 impl Page {
     fn possible_pace(&self) -> Option<Arc<Pace>> {
         self.with(|tab| tab.pace.as_ref()?.0.upgrade()).ok()?
@@ -165,13 +176,6 @@ impl Page {
     /// Says that somebody is waiting for the page, which may need frames to get on.
     pub fn hurry(&self) {
         self.possible_pace().inspect(|pace| pace.hurry());
-    }
-
-    pub(crate) fn full_rate(&self) -> Option<FullRate> {
-        let pace = self.possible_pace()?;
-        let counted = pace.holders.clone();
-        pace.hurry();
-        Some(FullRate { _counted: counted })
     }
 
     /// Has the page do what it does before painting, such as `autofocus`, layout and its observers' callbacks.

@@ -179,7 +179,7 @@ impl Page {
 
     pub(crate) async fn eval_in(&self, document: &Document, code: &str) -> Result<Value> {
         const GROUP: &str = "reenact-eval";
-        let _full_rate = self.full_rate();
+        let _full_rate = self.context.full_rate();
         let world = self.until(|tab| tab.frames.get(&document.frame)?.page_world.clone()).await?;
         let evaluate = EvaluateParams {
             unique_context_id: Some(world),

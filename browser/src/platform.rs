@@ -1,4 +1,4 @@
-//! All that differs between Linux, macOS and Windows in finding and starting a browser.
+//! All that differs between Linux, macOS and Windows in finding, starting and driving a browser.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -11,6 +11,8 @@ pub(crate) const INSTALL_HINT: &str = if cfg!(target_os = "linux") {
 } else {
     "Install Google Chrome or Microsoft Edge, or set REENACT_BROWSER to the browser's path."
 };
+
+pub(crate) const SHORTCUTS_USE_META: bool = cfg!(target_os = "macos");
 
 const HEADLESS_SHELLS: &[&str] = &["chromium-headless-shell", "chrome-headless-shell"];
 const BROWSERS: &[&str] =

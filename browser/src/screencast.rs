@@ -39,13 +39,18 @@ pub struct Screencast {
     /// The last picture, and whether the page has been shot again since.
     last: String,
     rested: bool,
-    _full_rate: Option<FullRate>,
+    _full_rate: FullRate,
 }
 
 impl Screencast {
     pub async fn start(page: Page, needles: &[String]) -> Result<Self> {
-        let mut cast =
-            Self { _full_rate: page.full_rate(), page, earlier: Default::default(), last: String::new(), rested: true };
+        let mut cast = Self {
+            _full_rate: page.context.full_rate(),
+            page,
+            earlier: Default::default(),
+            last: String::new(),
+            rested: true,
+        };
         cast.restart(needles).await?;
         Ok(cast)
     }

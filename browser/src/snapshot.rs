@@ -93,6 +93,7 @@ impl Snapshot {
         let document = std::sync::Arc::new(placed.document);
         self.structure.outline.truncated |= part.truncated;
         self.structure.hidden.extend(part.hidden);
+        self.structure.outline.nodes.reserve(part.nodes.len());
         for PartNode { depth, role, name, tag, rect, value, states, interactive, handle, frame } in part.nodes {
             let nodes = &mut self.structure.outline.nodes;
             self.handles.extend(handle.map(|id| (nodes.len(), Handle { document: document.clone(), id })));

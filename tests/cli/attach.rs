@@ -13,6 +13,8 @@ impl Theirs {
         let mut command = Command::new(reenact_browser::find_browser(false).unwrap());
         command.args(["--headless", "--no-sandbox", "--no-first-run", "--disable-background-networking"]);
         command.arg("--remote-debugging-port=0").arg(format!("--user-data-dir={}", lab.path("theirs").display()));
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.arg(url).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut said = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let socket = said.find_map(|line| Some(line.split_once("listening on ws://")?.1.to_owned())).unwrap();
@@ -23,6 +25,9 @@ impl Theirs {
 
 impl Drop for Theirs {
     fn drop(&mut self) {
+        // Debian starts the browser through a script, which would leave it behind.
+        #[cfg(unix)]
+        let _ = Command::new("kill").args(["-KILL", "--", &format!("-{}", self.0.id())]).status();
         let _ = self.0.kill();
         let _ = self.0.wait();
     }

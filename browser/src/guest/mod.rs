@@ -173,12 +173,7 @@ impl Guest {
             self.share_downloads(&command.params());
             return on_reply(command.granted());
         }
-        // Any command may be waiting for a frame, as Playwright's do before each click.
-        let full_rate = self.tab(command.session_id.as_deref()).and_then(|tab| tab.full_rate());
-        let answer = |outcome: Result<&RawValue, &RawValue>| {
-            drop(full_rate);
-            on_reply(reply.holding(outcome));
-        };
+        let answer = |outcome: Result<&RawValue, &RawValue>| on_reply(reply.holding(outcome));
         match &command.params {
             Some(params) => session.dispatch_raw(&command.method, params, answer),
             None => session.dispatch_raw(&command.method, &json!({}), answer),

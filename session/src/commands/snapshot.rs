@@ -1,6 +1,6 @@
+use reenact_bundle_format::Node;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Run;
 use crate::call::Call;
@@ -18,6 +18,13 @@ impl Run for Snapshot {
     }
 }
 
+#[derive(Serialize)]
+struct Listed {
+    r#ref: String,
+    role: String,
+    name: String,
+}
+
 impl Call {
     /// Makes every earlier ref stale.
     pub async fn snapshot(&self) -> Result<Reply> {
@@ -27,15 +34,18 @@ impl Call {
         let gate = executor.gate();
         gate.note_hidden_fields(&structure.hidden);
         gate.scrub_outline(&mut structure.outline);
-        let (nodes, url) = (&structure.outline.nodes, gate.scrub(&url));
-        let names = self.session.refs.lock().replace(handles.iter().map(|(_, handle)| handle.clone()));
+        let (mut nodes, url) = (structure.outline.nodes, gate.scrub(&url));
+        let (indexes, handles): (Vec<_>, Vec<_>) = handles.into_iter().unzip();
+        let names = self.session.refs.lock().replace(handles.into_iter());
         let mut refs = vec![None; nodes.len()];
-        let mut elements = Vec::with_capacity(names.len());
-        for ((index, _), name) in handles.iter().zip(&names) {
-            refs[*index] = Some(name.as_str());
-            elements.push(json!({ "ref": name, "role": nodes[*index].role, "name": nodes[*index].name }));
-        }
-        let text = format!("\"{title}\" at {url}{}", crate::tree::render(nodes, &refs));
+        indexes.iter().zip(&names).for_each(|(index, name)| refs[*index] = Some(name.as_str()));
+        let text = format!("\"{title}\" at {url}{}", crate::tree::render(&nodes, &refs));
+        let listed = |(index, r#ref): (usize, String)| {
+            let Node { role, name, .. } = std::mem::take(&mut nodes[index]);
+            Listed { r#ref, role, name }
+        };
+        let elements: Vec<_> = indexes.into_iter().zip(names).map(listed).collect();
+        drop(nodes);
         let mut reply = Reply::new(text).with("url", url).with("title", title).with("elements", elements);
         crate::marks::put_first(&self.session.marks.lock(), &self.session.refs.lock(), &mut reply);
         Ok(reply)

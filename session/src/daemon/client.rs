@@ -144,6 +144,7 @@ async fn start(caller: &Caller, folder: &Path, notices: &mut Vec<String>) -> Res
 async fn spawn(caller: &Caller, folder: &Path) -> io::Result<bool> {
     let mut command = std::process::Command::new(platform::own_executable()?);
     reenact_browser::withhold_our_variables(&mut command);
+    platform::keep_lean(&mut command);
     command.args(["--session", caller.session_name(), "daemon", "serve"]).env("REENACT_HOME", caller.home.path());
     let log = fs::private_file().truncate(true).open(folder.join("daemon.log"))?;
     platform::detach(&mut command).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log);

@@ -31,6 +31,8 @@ pub(super) fn socket_name(socket: &str) -> io::Result<Name<'_>> {
     socket.to_fs_name::<GenericFilePath>()
 }
 
+pub(crate) const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+
 /// Lets a child outlive the terminal and the process group that started it.
 pub(super) fn detach(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
@@ -38,6 +40,13 @@ pub(super) fn detach(command: &mut Command) -> &mut Command {
     // DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
     #[cfg(windows)]
     return std::os::windows::process::CommandExt::creation_flags(command, 0x208);
+}
+
+/// Has a long-lived child hand large buffers back to the system. Unless told, glibc keeps those of up to 32 MB.
+pub(super) fn keep_lean(command: &mut Command) {
+    if cfg!(target_env = "gnu") {
+        command.env("MALLOC_MMAP_THRESHOLD_", "1048576");
+    }
 }
 
 /// This program's path. Linux marks that of one that has been replaced since it started.

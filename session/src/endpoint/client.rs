@@ -44,6 +44,8 @@ pub(super) async fn serve(call: Arc<Call>, Arrival { socket, script }: Arrival) 
         Ok(admitted) => admitted,
         Err(failure) => return eprintln!("cannot admit a CDP client: {failure}"),
     };
+    // A program expects its pages to animate whether or not it is asking anything of them.
+    let _full_rate = script.is_none().then(|| client.executor.context().full_rate());
     let (mut sink, stream) = socket.split();
     let (lane, waiting) = mpsc::unbounded_channel();
     tokio::select! {

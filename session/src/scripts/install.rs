@@ -35,7 +35,7 @@ async fn install(home: &Path, folder: &Path) -> Result<()> {
     let staging = fs::create_private_dir(home).and_then(|()| fs::private_temporary_dir(home));
     let staging = staging.map_err(|error| Failure::writing(home, error))?;
     let _ = writeln!(std::io::stderr(), "note: installing playwright-core {VERSION} with npm, this once");
-    let mut npm = tokio::process::Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+    let mut npm = tokio::process::Command::new(crate::daemon::platform::NPM);
     npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--prefix"]);
     npm.arg(staging.path()).arg(format!("playwright-core@{VERSION}")).stdin(Stdio::null()).kill_on_drop(true);
     let failed = |why: &str| Failure::new("no_playwright", format!("cannot install playwright-core: {why}"), advice());

@@ -133,6 +133,7 @@ impl Call {
         let (endpoint, executor) = (self.endpoint_url().await?, self.executor().await?);
         // The worker would otherwise open the first tab by connecting, too late to be given it.
         executor.context().current().await?;
+        let _full_rate = executor.context().full_rate();
         let browser = self.session.browser().await.map(|browser| Arc::downgrade(&browser)).unwrap_or_default();
         let alive = slot.take().and_then(|worker| worker.if_usable(&browser));
         let saved = if alive.is_some() { Value::Null } else { script.last.lock().saved.clone() };

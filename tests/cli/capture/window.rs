@@ -33,7 +33,7 @@ const FORM: &str = "<style>input, select, label { position: absolute; left: 0; w
 #[test]
 fn a_person_in_a_real_window_is_recorded_until_they_close_it() {
     let mut server = Command::new("Xvfb");
-    server.args(["-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp"]);
+    server.args(["-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp", "-noreset"]);
     let mut server = Running(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is installed"));
     let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
     let xdotool = |words: &[&str]| {
