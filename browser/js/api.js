@@ -12,7 +12,7 @@ import { adoptFrame, frameIdOf, placeOfFrame } from './frames.js';
 import { arm, disarm, listenForInput } from './guard.js';
 import { outline, refChange } from './outline.js';
 import { select, selectChain, summarize } from './query.js';
-import { beginAction, mayChange, nextFrame, pendingWork, watchChanges } from './quiet.js';
+import { activity, beginAction, mayChange, nextFrame, pendingWork, watchChanges } from './quiet.js';
 import { exposedSecrets, hiddenValues, markSecret, secretKind } from './secrets.js';
 import { adoptRoot, elementOf, focusedElement, handleOf, knownClosedRoots, liveElement, possibleHosts, rectOf } from './tree.js';
 import { selectedText, widgetAt } from './widgets.js';
@@ -107,6 +107,7 @@ const api = {
   frameBegun: () => new Promise((resolve) => requestAnimationFrame(() => resolve(null))),
   pendingWork,
   mayChange,
+  activity,
   stateOf: byHandle(stateOf),
   status,
   outcome,

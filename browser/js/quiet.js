@@ -1,7 +1,7 @@
 // Whether the page is still working on what an action started.
 
 import { forgetRefusals } from './checks.js';
-import { holds } from './tree.js';
+import { allRoots, holds } from './tree.js';
 
 /** Animating these changes how a page looks, but not what is where. */
 const PAINT_ONLY = /color|shadow|background|outline|decoration|fill|stroke|filter|^(offset|computedOffset|easing|composite)$/i;
@@ -96,6 +96,19 @@ export function mayBeMoving(element) {
     movingAnimations().some((effect) => finite(effect) || (effect.target && holds(effect.target, element))) ||
     [...restyledAt].some(([restyled, at]) => now - at < RECENT_MS && holds(restyled, element))
   );
+}
+
+let stirs = 0;
+const countStir = () => void stirs++;
+const stirObserver = new MutationObserver(countStir);
+
+/** Counts changes and scrolls from its first call on. Null while something animates. */
+export function activity() {
+  for (const root of allRoots()) {
+    stirObserver.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    root.addEventListener('scroll', countStir, { capture: true, passive: true });
+  }
+  return allRoots().some((root) => root.getAnimations().some(({ playState }) => playState === 'running')) ? null : stirs;
 }
 
 function askTimers() {

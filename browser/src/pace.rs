@@ -173,13 +173,17 @@ impl Page {
         self.possible_pace().filter(|pace| pace.state.lock().obeyed)
     }
 
+    pub fn is_paced(&self) -> bool {
+        self.pace().is_some()
+    }
+
     /// Says that somebody is waiting for the page, which may need frames to get on.
     pub fn hurry(&self) {
         self.possible_pace().inspect(|pace| pace.hurry());
     }
 
     /// Has the page do what it does before painting, such as `autofocus`, layout and its observers' callbacks.
-    pub(crate) async fn update_rendering(&self) -> Result<()> {
+    pub async fn update_rendering(&self) -> Result<()> {
         let Some(pace) = self.possible_pace() else { return Ok(()) };
         let update = async { pace.turn().await.draw(&json!({ "noDisplayUpdates": true })).await };
         match tokio::time::timeout(SLACK, self.unless_blocked(update)).await {

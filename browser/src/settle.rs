@@ -43,6 +43,13 @@ impl Page {
         Ok(answers.iter().any(|(_, may)| *may))
     }
 
+    /// A count that moves on when the page is changed, or is seen to have scrolled. None while that would not tell:
+    /// when the page animates or has frames.
+    pub async fn activity(&self) -> Option<u64> {
+        self.with(|tab| tab.frames.len() == 1).ok()?.then_some(())?;
+        self.main_frame().await.ok()?.call("activity", ()).await.ok()?
+    }
+
     /// Whether a document or a request that the last action started is still on its way.
     pub fn is_loading(&self) -> bool {
         busy(&mut self.context.shared.model.lock(), &self.context.id).is_some()

@@ -261,3 +261,24 @@ fn tabs_that_all_animate_at_once_share_the_browser() {
     );
     assert_eq!(lab.ok(&["daemon", "health"])["browser_pid"], browser);
 }
+
+#[test]
+fn a_clients_frames_show_the_page_just_before_each_click() {
+    // The page changes late, at times while the client is already aiming at it.
+    let page = "<body style='background: #000'><script>n = 0; before = [];
+        paint = () => document.body.style.background = `rgb(${n += 12}, 0, 0)`</script>
+        <div style='height: 900px'></div><button onclick='before.push(n); disabled = true;
+            setTimeout(() => (paint(), disabled = false), before.length % 4 * 15)'>Next</button>";
+    let (lab, site) = (Lab::new(), Site::new());
+    lab.ok(&["navigate", &site.page("/", page)]);
+    let clicks = "const { page } = await playwright(); for (let n = 0; n < 12; n++) await page.click('button');";
+    let bundle = lab.record_with("clicks", || drop(lab.node(&[], clicks)));
+    let (steps, reds) = (steps(bundle.as_ref()), lab.eval("before"));
+    assert_eq!(steps.len(), 13);
+    for (step, red) in steps[1..].iter().zip(reds.as_array().unwrap()) {
+        let picture = crate::recording::frame(&bundle, step, "before");
+        assert!(u64::from(picture.get_pixel(900, 100)[0]).abs_diff(red.as_u64().unwrap()) <= 4, "{step}");
+        let point = |axis: &str| step["target"]["point"][axis].as_f64().unwrap() as u32;
+        assert!(picture.get_pixel(point("x") - 17, point("y"))[1] > 100, "the frame is from after scrolling");
+    }
+}

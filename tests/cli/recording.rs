@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Lab, Site, steps, unzip};
 
-fn frame(bundle: &str, step: &Value, which: &str) -> image::RgbImage {
+pub fn frame(bundle: &str, step: &Value, which: &str) -> image::RgbImage {
     image::load_from_memory(&unzip(bundle.as_ref())[step["files"][which].as_str().unwrap()]).unwrap().into_rgb8()
 }
 

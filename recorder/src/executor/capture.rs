@@ -11,7 +11,7 @@ use crate::{Executor, Result};
 /// How long the last look at a page may take, whatever became of the action.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 /// A frame this fresh is as true as a new one would be by the time that it was taken.
-const FRESH: Duration = Duration::from_millis(25);
+pub(super) const FRESH: Duration = Duration::from_millis(25);
 
 impl Run<'_> {
     /// Called when the target is in view and nothing has been done.

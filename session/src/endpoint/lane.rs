@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 
 use super::client::Client;
-use super::meaning::{Meaning, RESIZE, describe, types};
+use super::meaning::{Meaning, RESIZE, awaits_stillness, describe, types};
 use crate::Result;
 
 /// Playwright fills a field with two commands. The second is part of the same action if it comes this soon.
@@ -79,7 +79,9 @@ impl Lane {
             client.learn_typed().await;
         }
         if meaning == Meaning::Reads && command.method != RESIZE {
-            return client.guest.forward(&command);
+            client.guest.forward(&command);
+            let clicked_in = client.guest.tab(command.session_id.as_deref()).filter(|_| awaits_stillness(&params));
+            return clicked_in.into_iter().for_each(|tab| client.watching.expect_click(tab));
         }
         let tab = client.guest.tab(command.session_id.as_deref());
         let tab = tab.or_else(|| client.executor.context().page_of_target(params["targetId"].as_str()?));

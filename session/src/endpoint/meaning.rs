@@ -76,6 +76,12 @@ pub(super) fn types(method: &str, params: &Value) -> bool {
     method == "Input.insertText" || (method == "Input.dispatchKeyEvent" && params["key"].as_str().is_some_and(edits))
 }
 
+/// Whether this is Playwright watching its target for two frames, as it does before a click.
+pub(super) fn awaits_stillness(params: &Value) -> bool {
+    let code = params["functionDeclaration"].as_str().unwrap_or_default();
+    code.contains("injected.checkElementStates(") && code.contains("stable") && !code.contains(BUNDLE)
+}
+
 /// The isolated worlds that a client has been told of, by session and id. Libraries keep their own code there.
 #[derive(Default)]
 pub(super) struct Worlds(HashSet<(String, i64)>);

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use reenact_browser::Page;
 use regex::Regex;
 use serde_json::Value;
 
@@ -12,6 +13,8 @@ use super::{Member, Watcher, Watchers, Watching};
 const LATE: Duration = Duration::from_millis(150);
 /// On a busy machine it may come this late, which is allowed for when no person could be the cause.
 const VERY_LATE: Duration = Duration::from_secs(2);
+/// A press that comes this soon after a move is one action with it.
+const SAME_CLICK: Duration = Duration::from_millis(50);
 /// A longer script is a client's library being installed, which mentions every way to act.
 const LONGEST_SCRIPT: usize = 8192;
 
@@ -37,6 +40,8 @@ pub(super) struct Calls {
     ended: Vec<(Call, Instant)>,
     /// Whether the last thing that it did was to type a character.
     typing: bool,
+    /// When it last moved the pointer over a page whose look was up to date.
+    looked: Option<Instant>,
 }
 
 /// One command of a client, from before it is forwarded until it has been answered.
@@ -61,6 +66,12 @@ impl Drop for ClientCall {
 }
 
 impl Watching {
+    /// Call this when the client has begun to wait for its target to stand still. The frame from before its click can
+    /// be taken meanwhile.
+    pub fn expect_click(&self, tab: Page) {
+        self.executor.watchers.looks().into_iter().for_each(|looks| looks.take_ahead(tab.clone()));
+    }
+
     /// Call this before forwarding a command, in the order that they came; any that cannot act costs nothing.
     /// `tab` is the target id of the page that it goes to. It takes the frame from before, and makes what follows
     /// this watcher's doing.
@@ -69,11 +80,16 @@ impl Watching {
         self.executor.fit_capture();
         let Some(looks) = self.executor.watchers.looks() else { return ClientCall(None) };
         let (call, starts_step) = classify(method, params, &mut self.member.calls.lock().typing);
-        if starts_step {
-            let context = self.executor.context();
-            if let Some(page) = tab.and_then(|tab| context.page_of_target(tab)).or_else(|| context.current_if_any()) {
-                looks.take(&page).await;
+        let looked = self.member.calls.lock().looked.take().is_some_and(|at| at.elapsed() < SAME_CLICK);
+        let context = self.executor.context();
+        match tab.and_then(|tab| context.page_of_target(tab)).or_else(|| context.current_if_any()) {
+            Some(_) if looked && params["type"] == "mousePressed" => {}
+            Some(page) if starts_step => drop(looks.take(&page).await),
+            Some(page) if params["type"] == "mouseMoved" => {
+                let confirmed = looks.confirm_ahead(&page).await;
+                self.member.calls.lock().looked = confirmed.then(Instant::now);
             }
+            _ => {}
         }
         self.member.calls.lock().under_way.extend(call);
         ClientCall(call.map(|call| (self.member.clone(), call)))

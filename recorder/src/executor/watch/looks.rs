@@ -8,10 +8,11 @@ use parking_lot::Mutex;
 use reenact_browser::{Frame, ImageFormat, Layout, Page, Status};
 use reenact_bundle_format::Outline;
 use tokio::sync::Notify;
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use crate::Executor;
-use crate::executor::capture::PATIENCE;
+use crate::executor::capture::{FRESH, PATIENCE};
 
 const KEPT: usize = 16;
 /// A page that changes by itself, as with a clock, is looked at no more often than this.
@@ -29,6 +30,9 @@ pub(super) struct Look {
     pub status: Status,
 }
 
+/// A look, with the page's [activity](Page::activity) just before it.
+type Ahead = (u64, Arc<Look>);
+
 #[derive(Default)]
 struct State {
     kept: VecDeque<Arc<Look>>,
@@ -36,6 +40,8 @@ struct State {
     secret_grew: Option<Instant>,
     /// The tab that the pointer or the keyboard was last in.
     attended: Option<Page>,
+    /// A look that was begun because a click is about to come.
+    ahead: Option<JoinHandle<Option<Ahead>>>,
 }
 
 pub(super) struct Looks {
@@ -73,6 +79,28 @@ impl Looks {
         }
         state.kept.push_back(look.clone());
         Some(look)
+    }
+
+    /// Looks in the background, where a picture is quick enough to be still fresh when the click comes.
+    pub fn take_ahead(self: Arc<Self>, page: Page) {
+        let (looks, mut state) = (self.clone(), self.state.lock());
+        // A client that waits long for its target asks again and again.
+        if state.ahead.is_none() && page.is_paced() {
+            state.ahead = Some(tokio::spawn(async move { Some((page.activity().await?, looks.take(&page).await?)) }));
+        }
+    }
+
+    /// Whether a look was taken ahead, is fresh, and the page has neither changed nor scrolled since.
+    pub async fn confirm_ahead(&self, page: &Page) -> bool {
+        let ahead = self.state.lock().ahead.take();
+        let confirmed = async {
+            let (activity, look) = ahead?.await.ok()??;
+            (look.tab == page.number() && look.url == page.url() && look.ended.elapsed() < FRESH).then_some(())?;
+            // A page hears of a scroll only with its next frame.
+            page.update_rendering().await.ok()?;
+            (page.activity().await? == activity).then_some(())
+        };
+        confirmed.await.is_some()
     }
 
     /// The latest look at a tab that had ended by then.
