@@ -19,3 +19,4 @@ bench:
 	scripts/setup.sh test
 	cargo build --locked --release
 	benches/peers/compare.py
+	node benches/viewer.mjs
