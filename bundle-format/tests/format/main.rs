@@ -1,3 +1,4 @@
+mod golden;
 mod journal;
 mod properties;
 mod support;
