@@ -80,8 +80,12 @@ impl Lane {
         }
         if meaning == Meaning::Reads && command.method != RESIZE {
             client.guest.forward(&command);
-            let clicked_in = client.guest.tab(command.session_id.as_deref()).filter(|_| awaits_stillness(&params));
-            return clicked_in.into_iter().for_each(|tab| client.watching.expect_click(tab));
+            if awaits_stillness(&params)
+                && let Some(tab) = client.guest.tab(command.session_id.as_deref())
+            {
+                client.watching.expect_click(tab);
+            }
+            return;
         }
         let tab = client.guest.tab(command.session_id.as_deref());
         let tab = tab.or_else(|| client.executor.context().page_of_target(params["targetId"].as_str()?));

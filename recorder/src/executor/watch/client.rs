@@ -69,7 +69,9 @@ impl Watching {
     /// Call this when the client has begun to wait for its target to stand still. The frame from before its click can
     /// be taken meanwhile.
     pub fn expect_click(&self, tab: Page) {
-        self.executor.watchers.looks().into_iter().for_each(|looks| looks.take_ahead(tab.clone()));
+        if let Some(looks) = self.executor.watchers.looks() {
+            looks.take_ahead(tab);
+        }
     }
 
     /// Call this before forwarding a command, in the order that they came; any that cannot act costs nothing.
