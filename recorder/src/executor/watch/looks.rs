@@ -95,10 +95,10 @@ impl Looks {
         let ahead = self.state.lock().ahead.take();
         let confirmed = async {
             let (activity, look) = ahead?.await.ok()??;
-            (look.tab == page.number() && look.url == page.url() && look.ended.elapsed() < FRESH).then_some(())?;
+            (look.tab == page.number() && look.url == page.url()).then_some(())?;
             // A page hears of a scroll only with its next frame.
             page.update_rendering().await.ok()?;
-            (page.activity().await? == activity).then_some(())
+            (page.activity().await? == activity && look.ended.elapsed() < FRESH).then_some(())
         };
         confirmed.await.is_some()
     }
